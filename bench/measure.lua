@@ -41,10 +41,11 @@ function measure.command(command)
   return figures
 end
 
----@param work "first"|"copies"
----@return table<string, number>
-function measure.floor(work)
-  return measure.command(("'%s/floor_cuda' %s"):format(measure.build, work))
+---@param backend "cuda"|"opencl"
+---@param name string of a function in bench/floor/, without its prefix
+---@return fun()
+function measure.floor(backend, name)
+  return assert(package.loadlib(("%s/floor_%s.so"):format(measure.build, backend), "floor_" .. name))
 end
 
 local peers = {}
@@ -86,17 +87,13 @@ end
 ---@return number ours
 ---@return number floor
 function measure.launches(device, launch, form)
-  local floor, library = {}, ("%s/floor_%s.so"):format(measure.build, device.backend)
-  for _, name in ipairs({ "open", form or "launch", "check" }) do
-    floor[name] = assert(package.loadlib(library, "floor_" .. name))
-  end
   local x, y = device:buffer("f32", 256):fill(1), device:buffer("f32", 256)
-  floor.open()
+  measure.floor(device.backend, "open")()
   local ours, plain = measure.median(201, function()
     launch(x, y)
     device:sync()
-  end, floor[form or "launch"])
-  floor.check()
+  end, measure.floor(device.backend, form or "launch"))
+  measure.floor(device.backend, "check")()
   assert(y[256] == 202 * 1000)
   return ours / 1000, plain / 1000
 end

@@ -1,5 +1,6 @@
-/* The same work in plain C on the CUDA driver API. usage: floor_cuda first|copies */
-#include "measure.h"
+/* The same work in plain C on the CUDA driver API. As a program it gets a first result. The floor_
+ * functions are also Lua functions, so that they can take turns with the module's. */
+#include "floor.h"
 
 #include <cuda.h>
 #include <string.h>
@@ -23,8 +24,6 @@ static void launch(void) {
   launched++;
 }
 
-/* The floor_ functions are also Lua functions, so that launches can take turns with the module's.
- */
 int floor_launch(void) {
   for (int i = 0; i < LAUNCHES; i++) launch();
   CHECK(cuStreamSynchronize(stream));
@@ -47,32 +46,39 @@ int floor_replay(void) {
   return 0;
 }
 
-static void upload(const char *from) {
-  CHECK(cuMemcpyHtoDAsync(large, from, COPY_BYTES, stream));
-  CHECK(cuStreamSynchronize(stream));
-}
-
-static void upload_pinned(void) {
-  upload(pinned);
-}
-
-static void upload_pageable(void) {
-  upload(pageable);
-}
-
-static void download_pinned(void) {
-  CHECK(cuMemcpyDtoHAsync(pinned, large, COPY_BYTES, stream));
-  CHECK(cuStreamSynchronize(stream));
-}
-
-static void measure_copies(void) {
+int floor_open_copies(void) {
   CHECK(cuMemAlloc(&large, COPY_BYTES));
   CHECK(cuMemAllocHost((void **)&pinned, COPY_BYTES));
   pageable = memset(malloc(COPY_BYTES), 7, COPY_BYTES);
-  printf("up %g\n", median(upload_pinned, 21));
-  printf("pageable %g\n", median(upload_pageable, 21));
-  printf("down %g\n", median(download_pinned, 21));
+  return 0;
+}
+
+static int upload(const char *from) {
+  CHECK(cuMemcpyHtoDAsync(large, from, COPY_BYTES, stream));
+  CHECK(cuStreamSynchronize(stream));
+  return 0;
+}
+
+int floor_upload_pinned(void) {
+  return upload(pinned);
+}
+
+int floor_upload_pageable(void) {
+  return upload(pageable);
+}
+
+int floor_download_pinned(void) {
+  CHECK(cuMemcpyDtoHAsync(pinned, large, COPY_BYTES, stream));
+  CHECK(cuStreamSynchronize(stream));
+  return 0;
+}
+
+int floor_close_copies(void) {
   CHECK(memcmp(pinned, pageable, COPY_BYTES));
+  CHECK(cuMemFree(large));
+  CHECK(cuMemFreeHost(pinned));
+  free(pageable);
+  return 0;
 }
 
 int floor_open(void) {
@@ -102,10 +108,8 @@ int floor_check(void) {
   return 0;
 }
 
-int main(int count, char **words) {
-  CHECK(count != 2);
+int main(void) {
   floor_open();
   launch();
-  if (strcmp(words[1], "copies") == 0) measure_copies();
   return floor_check();
 }

@@ -1,7 +1,7 @@
 /* Launches in plain C on the first OpenCL GPU, setting the four arguments each time.
  * The floor_ functions are Lua functions, as in cuda.c. */
 #define CL_TARGET_OPENCL_VERSION 120
-#include "measure.h"
+#include "floor.h"
 
 #include <CL/cl.h>
 

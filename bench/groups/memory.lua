@@ -51,23 +51,26 @@ measure.row {
 local bytes = 256 << 20
 local text = ("0123456789abcdef"):rep(bytes // 16)
 local large, pinned = gpu.empty("u8", bytes), gpu.pinned("u8", bytes)
-local floor = measure.floor "copies"
+measure.floor("cuda", "open")()
+measure.floor("cuda", "open_copies")()
 for _, case in ipairs {
-  { "Pinned copy up, 256 MiB", large, pinned, floor.up, 0.97 },
-  { "Lua string to the device, 256 MiB", large, text, floor.pageable, 1.5 },
-  { "Pinned copy down, 256 MiB", pinned, large, floor.down, 0.97 },
+  { "Pinned copy up, 256 MiB", large, pinned, "upload_pinned", 0.97 },
+  { "Lua string to the device, 256 MiB", large, text, "upload_pageable", 1.5 },
+  { "Pinned copy down, 256 MiB", pinned, large, "download_pinned", 0.97 },
 } do
-  ours = measure.median(21, function()
+  local floor
+  ours, floor = measure.median(21, function()
     case[2]:write(case[3])
     gpu.sync()
-  end)
+  end, measure.floor("cuda", case[4]))
   measure.row {
     case[1],
     ours = ours,
-    other = case[4],
+    other = floor,
     against = "plain C",
     bytes = bytes,
     at_least = case[5],
   }
 end
+measure.floor("cuda", "close_copies")()
 assert(pinned:tobytes() == text)

@@ -4,7 +4,7 @@ local requires = {}
 local ours, floor = measure.median(9, function()
   table.insert(requires, measure.command("lua5.4 bench/first.lua").require)
 end, function()
-  measure.floor "first"
+  measure.command(("'%s/floor_cuda'"):format(measure.build))
 end)
 local peer = measure.median(1, function()
   measure.command "python3 bench/peers.py cupy first"
