@@ -43,9 +43,11 @@ end
 
 ---@param backend "cuda"|"opencl"
 ---@param name string of a function in bench/floor/, without its prefix
----@return fun()
+---@return fun(...: integer)
 function measure.floor(backend, name)
-  return assert(package.loadlib(("%s/floor_%s.so"):format(measure.build, backend), "floor_" .. name))
+  return assert(
+    package.loadlib(("%s/floor_%s.so"):format(measure.build, backend), "floor_" .. name)
+  )
 end
 
 local peers = {}
@@ -83,16 +85,15 @@ end
 ---Launch time: 1000 launches of 256 items and one wait, in turns with the same in plain C.
 ---@param device table
 ---@param launch fun(x: table, y: table) queues 1000 launches that add x to y
----@param form? "replay" has plain C launch them as one graph
 ---@return number ours
 ---@return number floor
-function measure.launches(device, launch, form)
+function measure.launches(device, launch)
   local x, y = device:buffer("f32", 256):fill(1), device:buffer("f32", 256)
   measure.floor(device.backend, "open")()
   local ours, plain = measure.median(201, function()
     launch(x, y)
     device:sync()
-  end, measure.floor(device.backend, form or "launch"))
+  end, measure.floor(device.backend, "launch"))
   measure.floor(device.backend, "check")()
   assert(y[256] == 202 * 1000)
   return ours / 1000, plain / 1000

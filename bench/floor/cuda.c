@@ -30,22 +30,6 @@ int floor_launch(void) {
   return 0;
 }
 
-int floor_replay(void) {
-  static CUgraphExec prepared;
-  if (!prepared) {
-    CUgraph graph;
-    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
-    for (int i = 0; i < LAUNCHES; i++) launch();
-    CHECK(cuStreamEndCapture(stream, &graph));
-    CHECK(cuGraphInstantiateWithFlags(&prepared, graph, 0));
-    launched -= LAUNCHES;
-  }
-  CHECK(cuGraphLaunch(prepared, stream));
-  CHECK(cuStreamSynchronize(stream));
-  launched += LAUNCHES;
-  return 0;
-}
-
 int floor_open_copies(void) {
   CHECK(cuMemAlloc(&large, COPY_BYTES));
   CHECK(cuMemAllocHost((void **)&pinned, COPY_BYTES));
@@ -108,8 +92,33 @@ int floor_check(void) {
   return 0;
 }
 
+#ifdef AS_MODULE
+#include <lua.h>
+
+static CUgraphExec prepared;
+
+/* Takes the addresses of the module's own x and y. A replay is a tenth slower or faster by where
+ * its memory lies on the card, so both must use the same. */
+int floor_record(lua_State *L) {
+  x = (CUdeviceptr)lua_tointeger(L, 1);
+  y = (CUdeviceptr)lua_tointeger(L, 2);
+  CUgraph graph;
+  CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+  for (int i = 0; i < LAUNCHES; i++) launch();
+  CHECK(cuStreamEndCapture(stream, &graph));
+  CHECK(cuGraphInstantiateWithFlags(&prepared, graph, 0));
+  return 0;
+}
+
+int floor_replay(void) {
+  CHECK(cuGraphLaunch(prepared, stream));
+  CHECK(cuStreamSynchronize(stream));
+  return 0;
+}
+#else
 int main(void) {
   floor_open();
   launch();
   return floor_check();
 }
+#endif

@@ -3,20 +3,30 @@ local gpu = require "gpu"
 local measure = require "bench.measure"
 
 local device = assert(gpu.device "cuda")
-local saxpy, replay = device:kernel { file = "bench/floor/saxpy.cu" }, nil
-local ours, floor = measure.launches(device, function(x, y)
-  replay = replay
-    or gpu.record(function()
-      for _ = 1, 1000 do
-        saxpy(256, 256, 1, x, y)
-      end
-    end)
+local saxpy = device:kernel { file = "bench/floor/saxpy.cu" }
+local x, y = device:buffer("f32", 256):fill(1), device:buffer("f32", 256)
+local replay = gpu.record(function()
+  for _ = 1, 1000 do
+    saxpy(256, 256, 1, x, y)
+  end
+end)
+
+local addresses = device:buffer("u64", 2)
+device:kernel [[__global__ void find(float *x, float *y, unsigned long long *addresses) {
+  addresses[0] = (unsigned long long)x, addresses[1] = (unsigned long long)y;
+}]](1, x, y, addresses)
+measure.floor("cuda", "open")()
+measure.floor("cuda", "record")(addresses[1], addresses[2])
+
+local ours, floor = measure.median(201, function()
   replay()
-end, "replay")
+  device:sync()
+end, measure.floor("cuda", "replay"))
+assert(y[256] == 2 * 202 * 1000)
 measure.row {
   "Replay a recording, for each kernel",
-  ours = ours,
-  other = floor,
+  ours = ours / 1000,
+  other = floor / 1000,
   against = "plain C",
   at_most = 1.1,
 }

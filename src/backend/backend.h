@@ -103,12 +103,13 @@ typedef struct {
   gpu_memory memory; /* GPU_ARGUMENT_MEMORY; a NULL handle is a null pointer */
 } gpu_argument;
 
+/* Beyond 80 bytes, GCC clears this with a string instruction that is slow to start. */
 typedef struct {
   int dimensions;
+  bool translated; /* the kernel takes the translator's hidden last parameter */
   size_t size[3];  /* work-items, 1 in unused dimensions */
   size_t group[3]; /* all 0 leaves the choice to an OpenCL driver */
   size_t shared;   /* bytes of dynamic shared memory, local arguments aside */
-  bool translated; /* the kernel takes the translator's hidden last parameter */
   gpu_argument *arguments;
   int count;
 } gpu_launch;

@@ -15,6 +15,12 @@
 #define GPU_PRINTF(text, first)
 #endif
 
+#ifdef __GNUC__
+#define GPU_OUT_OF_LINE __attribute__((noinline))
+#else
+#define GPU_OUT_OF_LINE
+#endif
+
 #define GPU_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline size_t gpu_smaller(size_t a, size_t b) {

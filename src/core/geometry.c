@@ -6,11 +6,15 @@
 #define USUAL_GROUP 256
 #define ROW 32 /* neighbours along x that read memory together */
 
+static void choose_row(const gpu_device *device, gpu_launch *launch, size_t items) {
+  launch->group[0] = gpu_smaller(launch->size[0], gpu_smaller(items, device->max_group[0]));
+  launch->group[1] = launch->group[2] = 1;
+}
+
 static void choose(const gpu_device *device, gpu_launch *launch, size_t row, size_t items) {
   const size_t *size = launch->size, *most = device->max_group;
   size_t *group = launch->group;
-  group[0] = gpu_smaller(size[0], gpu_smaller(items, most[0]));
-  group[1] = group[2] = 1;
+  choose_row(device, launch, items);
   if (launch->dimensions == 1) return;
   size_t x = gpu_smaller(group[0], row);
   /* NOLINTBEGIN(clang-analyzer-core.DivideZero): no size or limit is 0 */
@@ -83,9 +87,9 @@ static bool check_shared(const gpu_kernel *kernel, const gpu_launch *launch, gpu
                   (unsigned long long)device->shared_memory, device->id, (unsigned long long)bytes);
 }
 
-bool gpu_launch_shape(const gpu_kernel *kernel, gpu_launch *launch, gpu_error *error) {
+static GPU_OUT_OF_LINE bool shape_any(const gpu_kernel *kernel, gpu_launch *launch,
+                                      gpu_error *error) {
   const gpu_device *device = kernel->module->context->device;
-  launch->translated = kernel->translated;
   if ((kernel->cooperative || launch->shared) && !check_shared(kernel, launch, error)) return false;
   if (!launch->group[0] && kernel->group[0]) {
     memcpy(launch->group, kernel->group, sizeof kernel->group);
@@ -115,5 +119,18 @@ bool gpu_launch_shape(const gpu_kernel *kernel, gpu_launch *launch, gpu_error *e
     return gpu_fail(error, GPU_NOT_ALLOWED, "a grid has at most {%zu, %zu, %zu} groups on %s",
                     device->max_groups[0], device->max_groups[1], device->max_groups[2],
                     device->id);
+  return true;
+}
+
+bool gpu_launch_shape(const gpu_kernel *kernel, gpu_launch *launch, gpu_error *error) {
+  const gpu_device *device = kernel->module->context->device;
+  launch->translated = kernel->translated;
+  /* Most launches are a row of items that care nothing for their group, and fit any grid. */
+  if (launch->dimensions > 1 || launch->group[0] || launch->shared || kernel->cooperative ||
+      kernel->group[0] ||
+      (kernel->whole_groups ? launch->size[0] > device->max_groups[0] : kernel->grouped))
+    return shape_any(kernel, launch, error);
+  if (kernel->translated || kernel->whole_groups)
+    choose_row(device, launch, gpu_smaller(kernel->function.max_group_size, USUAL_GROUP));
   return true;
 }

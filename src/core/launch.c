@@ -4,14 +4,10 @@
 
 #include <string.h>
 
-static bool is_memory(const gpu_launch *launch, gpu_block *const *blocks, int i) {
-  return launch->arguments[i].kind == GPU_ARGUMENT_MEMORY && blocks[i];
-}
-
 static void route(const gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks) {
   if (kernel->module->has_variables) gpu_context_detour(kernel->module->context);
   for (int i = 0; i < launch->count; i++)
-    if (is_memory(launch, blocks, i)) gpu_block_route(blocks[i]);
+    if (blocks[i]) gpu_block_route(blocks[i]);
 }
 
 bool gpu_launch_supply(const gpu_kernel *kernel, const gpu_launch *launch, gpu_error *error) {
@@ -33,7 +29,8 @@ void gpu_launch_note(gpu_kernel *kernel) {
   gpu_context_note_kernel(context, kernel->name);
 }
 
-static bool launch_watched(const gpu_kernel *kernel, const gpu_launch *launch, gpu_error *error) {
+static GPU_OUT_OF_LINE bool launch_watched(const gpu_kernel *kernel, const gpu_launch *launch,
+                                           gpu_error *error) {
   gpu_context *context = kernel->module->context;
   const gpu_backend *backend = context->backend;
   bool own = backend->launch_timed != NULL;
@@ -54,9 +51,7 @@ static bool queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const
   if ((supplied && !gpu_launch_supply(kernel, launch, error)) || !gpu_stream_admit(stream, error))
     return false;
   for (int i = 0; i < launch->count; i++)
-    if (is_memory(launch, blocks, i) &&
-        !gpu_block_use(blocks[i], kernel->parameters[i].writable, error))
-      return false;
+    if (blocks[i] && !gpu_block_use(blocks[i], kernel->parameters[i].writable, error)) return false;
   gpu_launch_note(kernel);
   bool ok = context->session->watch.depth
                 ? launch_watched(kernel, launch, error)
@@ -86,7 +81,7 @@ static void gather(const gpu_kernel *kernel, const gpu_launch *launch, gpu_block
                    view_set *set) {
   set->count = 0;
   for (int i = 0; i < launch->count; i++) {
-    if (!is_memory(launch, blocks, i)) continue;
+    if (!blocks[i]) continue;
     gpu_range range = {blocks[i], launch->arguments[i].memory.offset, launch->arguments[i].size};
     view *found = set->views, *end = set->views + set->count;
     while (found < end && !(found->range.block->handle == range.block->handle &&
@@ -128,8 +123,8 @@ static bool prepare(gpu_context *context, view *one, gpu_error *error) {
   return one->scratch && gpu_copy((gpu_range){one->scratch, 0, range.bytes}, range, error);
 }
 
-static bool queue_with_views(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks,
-                             gpu_error *error) {
+static GPU_OUT_OF_LINE bool queue_with_views(gpu_kernel *kernel, const gpu_launch *launch,
+                                             gpu_block *const *blocks, gpu_error *error) {
   gpu_context *context = kernel->module->context;
   view_set set;
   gather(kernel, launch, blocks, &set);
@@ -141,7 +136,7 @@ static bool queue_with_views(gpu_kernel *kernel, const gpu_launch *launch, gpu_b
   adapted.arguments =
       memcpy(arguments, launch->arguments, (size_t)launch->count * sizeof *arguments);
   for (int i = 0; ok && i < launch->count; i++) {
-    if (!is_memory(launch, blocks, i)) continue;
+    if (!blocks[i]) continue;
     const view *one = &set.views[set.of_argument[i]];
     if (one->slice || one->scratch)
       arguments[i].memory = (gpu_memory){one->slice ? one->slice : one->scratch->handle, 0};
@@ -168,7 +163,7 @@ bool gpu_launch_queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *c
   if (context->stream != context->streams) route(kernel, launch, blocks);
   if (context->backend->slice)
     for (int i = 0; i < launch->count; i++)
-      if (is_memory(launch, blocks, i) && launch->arguments[i].memory.offset != 0)
+      if (blocks[i] && launch->arguments[i].memory.offset != 0)
         return queue_with_views(kernel, launch, blocks, error);
   return queue(kernel, launch, blocks, error);
 }

@@ -8,8 +8,8 @@
  * dimension of the size is above 0. The error's text completes "bad argument (...)". */
 bool gpu_launch_shape(const gpu_kernel *kernel, gpu_launch *launch, gpu_error *error);
 
-/* `blocks[i]` is the block of memory argument i, or NULL for a null pointer; the argument's
- * `memory` and `size` say which part of it. */
+/* `blocks[i]` is the block of argument i, or NULL if that is no memory or a null pointer; the
+ * argument's `memory` and `size` say which part of it. */
 bool gpu_launch_queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks,
                       gpu_error *error);
 

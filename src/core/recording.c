@@ -111,8 +111,7 @@ bool gpu_record_launch(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *
   gpu_use uses[GPU_MAX_PARAMETERS];
   size_t list = (size_t)launch->count * sizeof(gpu_argument), extra = padded(list);
   for (int i = 0; i < launch->count; i++) {
-    bool is_memory = launch->arguments[i].kind == GPU_ARGUMENT_MEMORY;
-    uses[i] = (gpu_use){is_memory ? blocks[i] : NULL, kernel->parameters[i].writable};
+    uses[i] = (gpu_use){blocks[i], kernel->parameters[i].writable};
     if (is_frozen(kernel, launch, i)) extra += padded(launch->arguments[i].size);
   }
   gpu_recorded *command = append(context, uses, launch->count, extra, error);

@@ -49,7 +49,7 @@ static int count_fields(lua_State *L, int index) {
   return count;
 }
 
-static bool visit_table(gathering *self, gpu_read *read, int index, size_t record) {
+static GPU_OUT_OF_LINE bool visit_table(gathering *self, gpu_read *read, int index, size_t record) {
   lua_State *L = self->L;
   if (!lua_istable(L, index)) return false;
   luaL_checkstack(L, 4, NULL);
@@ -130,7 +130,7 @@ static bool visit_number(gathering *self, const gpu_read *read, int index, size_
   return true;
 }
 
-static bool visit(gathering *self, gpu_read *read, int index, size_t record) {
+static inline bool visit(gathering *self, gpu_read *read, int index, size_t record) {
   lua_State *L = self->L;
   if (read->state >= 0) {
     bool truthy = lua_toboolean(L, index);

@@ -10,6 +10,7 @@
 enum { KERNEL = 1, SIZE, FIRST_ARGUMENT };
 
 #define VALUE_BYTES 4096 /* for all scalars and vectors: CUDA's limit for a launch */
+#define USUAL_ARGUMENTS 16
 
 typedef struct {
   lua_State *L;
@@ -209,6 +210,11 @@ static void check_buffer(const call *self, int index, const gpu_parameter *param
            buffer->offset, parameter->alignment);
 }
 
+static gpu_argument memory_of(const gpu_buffer *buffer) {
+  return (gpu_argument){
+      GPU_ARGUMENT_MEMORY, buffer->bytes, NULL, {buffer->block->handle, buffer->offset}};
+}
+
 static void read_argument(call *self, int i, const gpu_buffer *buffer) {
   const gpu_parameter *parameter = &self->kernel->parameters[i];
   gpu_argument *argument = &self->arguments[i];
@@ -219,8 +225,7 @@ static void read_argument(call *self, int i, const gpu_buffer *buffer) {
     if (!buffer && lua_isnil(self->L, index)) return;
     check_buffer(self, index, parameter, buffer);
     self->blocks[i] = buffer->block;
-    argument->size = buffer->bytes;
-    argument->memory = (gpu_memory){buffer->block->handle, buffer->offset};
+    *argument = memory_of(buffer);
   } else if (parameter->kind == GPU_PARAMETER_LOCAL) {
     char what[sizeof parameter->name + 32] = "";
     gpu_append(what, sizeof what, "the elements of '%s'", parameter->name);
@@ -248,39 +253,26 @@ static void check_count(const call *self, int given) {
            kernel->count, kernel->count == 1 ? "" : "s", given);
 }
 
-int gpu_kernel_launch(lua_State *L) {
-  gpu_state *state = gpu_lua_state(L);
-  const gpu_kernel_object *object = gpu_lua_check(L, state, KERNEL, GPU_SLOT_KERNEL);
+static GPU_OUT_OF_LINE int launch_any(lua_State *L, gpu_state *state, const gpu_program *origin) {
   int given = lua_gettop(L) - SIZE;
   const gpu_buffer *buffers[GPU_MAX_PARAMETERS];
-  gpu_context *context = object->origin.roams ? NULL : object->origin.home;
-  const gpu_kernel *known = object->at_home;
-  if (!known) return luaL_error(L, GPU_KERNEL_COLLECTED);
+  gpu_context *context = origin->roams ? NULL : origin->home;
   for (int i = 0; i < given && i < GPU_MAX_PARAMETERS; i++) {
-    bool is_scalar =
-        context && i < known->count && known->parameters[i].kind == GPU_PARAMETER_SCALAR;
-    buffers[i] = is_scalar ? NULL : gpu_lua_test(L, state, FIRST_ARGUMENT + i, GPU_SLOT_BUFFER);
+    buffers[i] = gpu_lua_test(L, state, FIRST_ARGUMENT + i, GPU_SLOT_BUFFER);
     if (!context && buffers[i] && buffers[i]->block) context = buffers[i]->block->context;
   }
-  if (!context) context = object->origin.home;
+  if (!context) context = origin->home;
 
   call self;
   self.L = L;
   self.state = state;
   self.kernel = gpu_lua_kernel_on(L, state, KERNEL, context);
   self.name = self.kernel->name;
-  /* Another backend's source may have other parameters. */
-  for (int i = 0; self.kernel != known && i < given && i < GPU_MAX_PARAMETERS; i++)
-    buffers[i] = gpu_lua_test(L, state, FIRST_ARGUMENT + i, GPU_SLOT_BUFFER);
   check_count(&self, given);
   gpu_error error;
   for (int attempt = 0;; attempt++) {
     gpu_lua_ready(L, context);
-    /* Field by field: clearing the whole record takes a string instruction that is slow to start.
-     */
-    self.launch.group[0] = self.launch.group[1] = self.launch.group[2] = self.launch.shared = 0;
-    self.launch.arguments = self.arguments;
-    self.launch.count = given;
+    self.launch = (gpu_launch){.arguments = self.arguments, .count = given};
     self.values_used = 0;
     bool has_items = read_size(&self);
     for (int i = 0; i < given; i++) read_argument(&self, i, buffers[i]);
@@ -289,4 +281,53 @@ int gpu_kernel_launch(lua_State *L) {
     if (gpu_launch_queue(self.kernel, &self.launch, self.blocks, &error)) return 0;
     gpu_lua_recover(L, context, &error, attempt);
   }
+}
+
+static bool fits(const gpu_buffer *buffer, const gpu_parameter *parameter,
+                 const gpu_context *context) {
+  return buffer && buffer->layout.type == parameter->type && gpu_buffer_is_live(buffer) &&
+         !buffer->block->host && buffer->block->context == context &&
+         !(buffer->offset & (parameter->alignment - 1));
+}
+
+/* A count of items, numbers, and buffers of the kernel's device, in one short pass. False leaves
+ * all else, and each refusal, to launch_any. */
+static bool launch_usual(lua_State *L, const gpu_state *state, gpu_kernel *kernel) {
+  int count = kernel->count;
+  if (lua_gettop(L) != SIZE + count || count > USUAL_ARGUMENTS || !lua_isinteger(L, SIZE))
+    return false;
+  lua_Integer items = lua_tointeger(L, SIZE);
+  if (items < 1 || (lua_Unsigned)items > PTRDIFF_MAX) return false;
+  gpu_context *context = kernel->module->context;
+  gpu_argument arguments[USUAL_ARGUMENTS];
+  gpu_block *blocks[USUAL_ARGUMENTS];
+  uint64_t values[USUAL_ARGUMENTS];
+  for (int i = 0; i < count; i++) {
+    const gpu_parameter *parameter = &kernel->parameters[i];
+    if (parameter->kind == GPU_PARAMETER_SCALAR) {
+      if (!gpu_lua_to_element(L, FIRST_ARGUMENT + i, parameter->type, &values[i])) return false;
+      arguments[i] = (gpu_argument){GPU_ARGUMENT_VALUE, parameter->size, &values[i], {0}};
+      blocks[i] = NULL;
+      continue;
+    }
+    const gpu_buffer *buffer = gpu_lua_test(L, state, FIRST_ARGUMENT + i, GPU_SLOT_BUFFER);
+    if (parameter->kind != GPU_PARAMETER_POINTER || !fits(buffer, parameter, context)) return false;
+    arguments[i] = memory_of(buffer);
+    blocks[i] = buffer->block;
+  }
+  gpu_lua_ready(L, context);
+  gpu_launch launch = {
+      .dimensions = 1, .size = {(size_t)items, 1, 1}, .arguments = arguments, .count = count};
+  gpu_error error;
+  if (!gpu_launch_shape(kernel, &launch, &error)) return false;
+  if (gpu_launch_queue(kernel, &launch, blocks, &error)) return true;
+  gpu_lua_recover(L, context, &error, 0);
+  return false;
+}
+
+int gpu_kernel_launch(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  const gpu_kernel_object *object = gpu_lua_check(L, state, KERNEL, GPU_SLOT_KERNEL);
+  if (object->at_home && launch_usual(L, state, object->at_home)) return 0;
+  return launch_any(L, state, &object->origin);
 }

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#define BATCH 64 /* values pushed for each pop */
+#define BATCH 64            /* values pushed for each pop */
+#define LONG_LIST (1 << 18) /* values, which take some megabytes */
 
 /* A buffer's bytes come and go in pieces that stay in the processor's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
@@ -232,9 +233,34 @@ static void write_numbers(writer *to, lua_Integer length) {
   }
 }
 
+typedef struct {
+  lua_State *L;
+  lua_Alloc allocate;
+  void *user;
+} allocator;
+
+/* Gives the state its own allocator back before Lua can raise or run a finalizer. */
+static void *allocate_list(void *user, void *old, size_t old_size, size_t size) {
+  const allocator *own = user;
+  void *memory = own->allocate(own->user, old, old_size, size);
+  if (size >= LONG_LIST || (size > 0 && !memory)) lua_setallocf(own->L, own->allocate, own->user);
+  if (size >= LONG_LIST && memory) gpu_os_prefer_large_pages(memory, size);
+  return memory;
+}
+
+/* Only the allocator learns where a list's memory is, and Lua writes all of it at once. */
+static void push_list(lua_State *L, int length) {
+  allocator own = {.L = L};
+  if (length >= LONG_LIST) {
+    own.allocate = lua_getallocf(L, &own.user);
+    lua_setallocf(L, allocate_list, &own);
+  }
+  lua_createtable(L, length, 0);
+}
+
 static void push_rows(writer *to, int depth) {
   lua_Integer length = (lua_Integer)to->layout->shape[depth];
-  lua_createtable(to->L, (int)length, 0);
+  push_list(to->L, (int)length);
   if (depth + 1 == to->layout->rank) {
     write_numbers(to, length);
     return;

@@ -106,6 +106,9 @@ bool gpu_os_cache_directory(char path[GPU_PATH_SIZE]);
 /* Copies an environment variable; false when it is unset or does not fit. */
 bool gpu_os_variable(const char *name, char *value, size_t size);
 
+/* Advice for memory that is about to be written whole. Small pages cost a fault each. */
+void gpu_os_prefer_large_pages(void *memory, size_t bytes);
+
 /* From the first call on, gpu_os_forked is true in any child that the process forks. */
 void gpu_os_watch_forks(void);
 bool gpu_os_forked(void);

@@ -25,6 +25,9 @@
   X(cuMemcpyPeerAsync, (uintptr_t, void *, uintptr_t, void *, size_t, void *))                     \
   X(cuFuncSetAttribute, (void *, int, int))
 
+/* An older driver lacks this. */
+#define GPU_CUDA_LAUNCH_FUNCTION(X) X(cuLaunchKernelEx, (const void *, void *, void **, void **))
+
 /* CUDA_KERNEL_NODE_PARAMS_v2 */
 typedef struct {
   void *func;

@@ -128,9 +128,11 @@ static bool finish(gpu_device *device, gpu_error *error) {
 static bool load(gpu_listing *listing, gpu_error *error) {
 #define OWN_SYMBOL(name, parameters) {#name, offsetof(cuda_functions, name)},
 #define TWIN_SYMBOL(name, cuda, hip, parameters) {#cuda, offsetof(gpu_twin_driver, name)},
+#define LAUNCH_SYMBOL(name, parameters) {#name, offsetof(gpu_twin_driver, launch_grid)},
   static const gpu_symbol own[] = {GPU_CUDA_FUNCTIONS(OWN_SYMBOL)};
   static const gpu_symbol shared[] = {GPU_TWIN_FUNCTIONS(TWIN_SYMBOL)};
   static const gpu_symbol graphs[] = {GPU_TWIN_GRAPH_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol launch[] = {GPU_CUDA_LAUNCH_FUNCTION(LAUNCH_SYMBOL)};
   static const gpu_twin_attributes attributes = {.integrated = ATTRIBUTE_INTEGRATED,
                                                  .compute_units = ATTRIBUTE_MULTIPROCESSOR_COUNT,
                                                  .max_group_size = ATTRIBUTE_MAX_THREADS_PER_BLOCK,
@@ -150,6 +152,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
       !gpu_symbols_load(library, shared, GPU_COUNT(shared), &driver, error))
     return false;
   driver.has_graphs = gpu_symbols_load(library, graphs, GPU_COUNT(graphs), &driver, error);
+  gpu_symbols_load(library, launch, GPU_COUNT(launch), &driver, error);
   if (cuda.cuDriverGetVersion(&version) == 0)
     snprintf(listing->version, sizeof listing->version, "%d.%d", version / 1000,
              version % 1000 / 10);

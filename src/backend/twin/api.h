@@ -64,6 +64,14 @@
     (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,         \
      void **, void **))
 
+/* One launch. It begins as CUlaunchConfig does. */
+typedef struct {
+  unsigned groups[3], group[3], shared;
+  void *stream, *attributes;
+  unsigned attribute_count;
+  void *function, **values;
+} gpu_twin_grid;
+
 /* An older driver may lack these. */
 #define GPU_TWIN_GRAPH_FUNCTIONS(X)                                                                \
   X(graph_create, cuGraphCreate, hipGraphCreate, (void **, unsigned))                              \

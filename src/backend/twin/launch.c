@@ -22,37 +22,42 @@ static unsigned groups_for(size_t items, size_t group) {
   return (unsigned)((items + group - 1) / group);
 }
 
-static int launch_grid(const gpu_twin_driver *driver, destination *to, const gpu_function *function,
-                       const size_t size[3], const size_t group[3], size_t shared, void **values) {
+static inline int launch_grid(const gpu_twin_driver *driver, destination *to,
+                              const gpu_function *function, const size_t size[3],
+                              const size_t group[3], size_t shared, void **values) {
   gpu_twin_grid grid = {
-      function->handle,
       {groups_for(size[0], group[0]), groups_for(size[1], group[1]), groups_for(size[2], group[2])},
       {(unsigned)group[0], (unsigned)group[1], (unsigned)group[2]},
       (unsigned)shared,
-      values};
+      to->stream,
+      .function = function->handle,
+      .values = values};
+  if (!to->graph && driver->launch_grid)
+    return driver->launch_grid(&grid, grid.function, values, NULL);
   if (!to->graph)
     return driver->launch(grid.function, grid.groups[0], grid.groups[1], grid.groups[2],
                           grid.group[0], grid.group[1], grid.group[2], grid.shared, to->stream,
                           values, NULL);
   void *previous = to->last;
-  gpu_twin_grid node = grid; /* a copy, so that a plain launch keeps its own in registers */
   return driver->add_node(driver, &to->last, to->graph, previous ? &previous : NULL,
-                          previous != NULL, &node);
+                          previous != NULL, &grid);
 }
 
-/* A grid has limits and OpenCL's range has none, so a translated kernel may take several. */
-static int launch_parts(const gpu_device *device, destination *to, const gpu_function *function,
-                        const gpu_launch *launch, size_t shared, void **values, launch_part *part) {
+/* Describes the launch as one part, and says whether one grid surely holds that. */
+static bool describe_whole(const gpu_device *device, const gpu_launch *launch, launch_part *part) {
   const size_t *size = launch->size, *most = device->max_groups;
   *part = (launch_part){{size[0], size[1], size[2]},
                         {0, 0, 0},
                         {(uint32_t)size[0], (uint32_t)size[1], (uint32_t)size[2]},
                         (uint32_t)launch->dimensions};
-  values[launch->count] = part;
-  if ((size[0] | size[1] | size[2]) <= INT32_MAX && size[0] <= most[0] && size[1] <= most[1] &&
-      size[2] <= most[2])
-    return launch_grid(gpu_twin_driver_of(device), to, function, size, launch->group, shared,
-                       values);
+  return (size[0] | size[1] | size[2]) <= INT32_MAX && size[0] <= most[0] && size[1] <= most[1] &&
+         size[2] <= most[2];
+}
+
+/* A grid has limits and OpenCL's range has none, so a translated kernel may take several. */
+static GPU_OUT_OF_LINE int launch_parts(const gpu_device *device, destination *to,
+                                        const gpu_function *function, const gpu_launch *launch,
+                                        size_t shared, void **values, launch_part *part) {
   size_t first[3] = {0, 0, 0}, count[3];
   for (int next = 0; next < 3;) {
     for (int d = 0; d < 3; d++) {
@@ -105,7 +110,8 @@ static bool send(const gpu_device *device, destination *to, const gpu_function *
   if (shared + function->static_shared > DEFAULT_SHARED_BYTES && driver->allow_shared)
     code = driver->allow_shared(function->handle,
                                 (int)(device->shared_memory - function->static_shared));
-  if (code == 0 && launch->translated)
+  values[launch->count] = &part; /* the driver reads only as many as the kernel has */
+  if (code == 0 && launch->translated && !describe_whole(device, launch, &part))
     code = launch_parts(device, to, function, launch, shared, values, &part);
   else if (code == 0)
     code = launch_grid(driver, to, function, launch->size, launch->group, shared, values);

@@ -28,13 +28,6 @@ typedef struct {
 
 typedef struct gpu_twin_device gpu_twin_device;
 
-/* One launch as the driver takes it. */
-typedef struct {
-  void *function;
-  unsigned groups[3], group[3], shared;
-  void **values;
-} gpu_twin_grid;
-
 /* A loaded driver, and what its vendor does differently. */
 typedef struct gpu_twin_driver {
   GPU_TWIN_FUNCTIONS(GPU_TWIN_POINTER)
@@ -53,6 +46,8 @@ typedef struct gpu_twin_driver {
   void (*reach)(const gpu_twin_device *to, const gpu_twin_device *from);
   int (*copy_peer)(const gpu_twin_device *to, uintptr_t target, const gpu_twin_device *from,
                    uintptr_t source, size_t bytes, void *stream);
+  /* Optional: `launch` with a gpu_twin_grid first, which NVIDIA's driver takes a little faster. */
+  int(GPU_CALL *launch_grid)(const void *grid, void *function, void **values, void **extra);
   /* Optional: lets a function use this much dynamic shared memory. */
   int (*allow_shared)(void *function, int bytes);
   const gpu_twin_compiler *(*compiler)(const gpu_device *device, gpu_error *error);

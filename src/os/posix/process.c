@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +14,12 @@ bool gpu_os_variable(const char *name, char *value, size_t size) {
   if (!found || strlen(found) >= size) return false;
   memcpy(value, found, strlen(found) + 1);
   return true;
+}
+
+void gpu_os_prefer_large_pages(void *memory, size_t bytes) {
+  size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = (page - (uintptr_t)memory % page) % page;
+  if (bytes > skipped)
+    madvise((char *)memory + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
 }
 
 static bool forked;

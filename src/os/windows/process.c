@@ -15,6 +15,12 @@ bool gpu_os_variable(const char *name, char *value, size_t size) {
   return found;
 }
 
+/* Windows gives large pages only to a privileged process, and only as they are allocated. */
+void gpu_os_prefer_large_pages(void *memory, size_t bytes) {
+  (void)memory;
+  (void)bytes;
+}
+
 /* Windows has no fork, and its drivers replace no signal handlers. */
 
 void gpu_os_watch_forks(void) {}
