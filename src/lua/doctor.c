@@ -1,8 +1,7 @@
-/* gpu.doctor and its report, and what the lua-gpu command needs beyond the public API. */
+/* gpu.doctor and its report. */
 #include "lua/doctor.h"
 
 #include "lua/planner.h"
-#include "os/child.h"
 
 static int print_report(lua_State *L) {
   lua_pushvalue(L, lua_upvalueindex(2));
@@ -53,25 +52,3 @@ static int doctor(lua_State *L) {
 }
 
 const luaL_Reg gpu_doctor_functions[] = {{"doctor", doctor}, {NULL, NULL}};
-
-static int to_json(lua_State *L) {
-  lua_settop(L, 1);
-  gpu_planner_call(L, gpu_lua_state(L), "gpu.json", "encode", 1);
-  return 1;
-}
-
-static int is_terminal(lua_State *L) {
-  lua_pushboolean(L, gpu_os_output_is_terminal());
-  return 1;
-}
-
-/* For bin/lua-gpu alone, through package.loadlib. */
-LUAGPU_API int luagpu_command_support(lua_State *L);
-int luagpu_command_support(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"json", to_json}, {"is_terminal", is_terminal}, {NULL, NULL}};
-  gpu_state *state = gpu_lua_open_module(L);
-  lua_newtable(L);
-  gpu_lua_set_functions(L, state, functions);
-  return 1;
-}
