@@ -3,11 +3,23 @@ local need = require "spec.support.need"
 
 local CASES = require "spec.translate.language_cases"
 
-local function program()
+local LACKING_ON_NVIDIA = {
+  ["layout attributes"] = "a packed member that can be read; NVIDIA's OpenCL faults",
+  ["constants that are rounded once"] = "a constant made from another; NVIDIA's OpenCL refuses",
+}
+
+local function lacking(device, case)
+  return device.backend == "opencl" and device.vendor == "NVIDIA" and LACKING_ON_NVIDIA[case[1]]
+end
+
+local function program(device)
   local declarations, calls = { "#pragma OPENCL EXTENSION cl_khr_fp64 : enable" }, {}
   for index, case in ipairs(CASES) do
-    declarations[index + 1] = ("%s\nlong case%d(int one) {\n%s\n}"):format(case[2], index, case[3])
-    calls[index] = ("out[%d] = case%d(one);"):format(index - 1, index)
+    if not lacking(device, case) then
+      local format = "%s\nlong case%d(int one) {\n%s\n}"
+      table.insert(declarations, format:format(case[2], index, case[3]))
+      table.insert(calls, ("out[%d] = case%d(one);"):format(index - 1, index))
+    end
   end
   local kernel = "\nkernel void cases(global long *out, int one) { %s }"
   return table.concat(declarations, "\n") .. kernel:format(table.concat(calls, " "))
@@ -23,15 +35,14 @@ devices.each(function(device)
     local results
 
     local function run()
-      local faults = device.backend == "opencl" and device.vendor == "NVIDIA"
-      need(not faults, "a driver that runs this program; NVIDIA's OpenCL faults on it", true)
       local out = device:buffer("i64", #CASES)
-      device:kernel(program())(1, out, 1)
+      device:kernel(program(device))(1, out, 1)
       return out:totable()
     end
 
     for index, case in ipairs(CASES) do
       it("has " .. case[1], function()
+        need(not lacking(device, case), lacking(device, case), true)
         results = results or run()
         assert.equal(case[4], results[index])
       end)
