@@ -13,8 +13,8 @@ end
 ---Several functions take turns, so that a drift in the machine's speed meets them all.
 ---@param count integer
 ---@param ... fun()
----@return number ... median seconds of each
-function measure.median(count, ...)
+---@return number[][] seconds of each, in each round
+local function take_turns(count, ...)
   local runs, samples = { ... }, {}
   for round = 0, count do
     for index, run in ipairs(runs) do
@@ -24,10 +24,37 @@ function measure.median(count, ...)
       samples[index][round] = now() - start
     end
   end
-  for index, seconds in ipairs(samples) do
-    samples[index] = measure.middle(seconds)
+  return samples
+end
+
+---@param count integer
+---@param ... fun()
+---@return number ... median seconds of each
+function measure.median(count, ...)
+  local medians = {}
+  for index, seconds in ipairs(take_turns(count, ...)) do
+    medians[index] = measure.middle(seconds)
   end
-  return table.unpack(samples)
+  return table.unpack(medians)
+end
+
+---The times of the round whose ratio is the median. A shared processor has a fast and a slow state,
+---and two medians that are taken apart can come one from each.
+---@param count integer
+---@param ours fun()
+---@param other fun()
+---@return number ours
+---@return number other
+local function median_round(count, ours, other)
+  local samples, rounds = take_turns(count, ours, other), {}
+  for round = 1, count do
+    rounds[round] = { samples[1][round], samples[2][round] }
+  end
+  table.sort(rounds, function(a, b)
+    return a[1] / a[2] < b[1] / b[2]
+  end)
+  local middle = rounds[count // 2 + 1]
+  return middle[1], middle[2]
 end
 
 ---@param command string one that prints lines of "name seconds"
@@ -90,7 +117,7 @@ end
 function measure.launches(device, launch)
   local x, y = device:buffer("f32", 256):fill(1), device:buffer("f32", 256)
   measure.floor(device.backend, "open")()
-  local ours, plain = measure.median(201, function()
+  local ours, plain = median_round(201, function()
     launch(x, y)
     device:sync()
   end, measure.floor(device.backend, "launch"))
