@@ -125,6 +125,19 @@ devices.each(function(device)
     raises("'x' has been freed", saxpy, 1, 2, x, x)
   end)
 
+  it("holds a kernel of only numbers and buffers to the same rules", function()
+    local add = device:kernel [[
+      kernel void add(char c, global float4 *x) { x[get_global_id(0)] += (float)c; }]]
+    local x = device:buffer("f32", list(12))
+    add(1, -3.0, x:sub(5))
+    raises("#2 to 'add' (i8 cannot hold 128 for 'c')", add, 1, 128, x)
+    raises("#2 to 'add' (number expected for 'c', got string)", add, 1, "1", x)
+    raises("#3 to 'add' (the view for 'x' starts at byte 4", add, 1, 1, x:sub(2))
+    raises("#3 to 'add' (f32 buffer expected for 'x', got shape)", add, 1, 1, x.shape)
+    raises("#1 to 'add' (a whole number from 0 expected for the size, got string)", add, "1", 1, x)
+    assert.same({ 1, 2, 3, 4, 2, 3, 4, 5, 9, 10, 11, 12 }, x:totable())
+  end)
+
   it("runs exactly the items asked for", function()
     for _, size in ipairs {
       { 0 },

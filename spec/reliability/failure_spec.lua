@@ -15,6 +15,11 @@ local WORK = [[
   return x[1] .. " " .. pinned[1] .. " " .. pinned[2] .. " " .. #gpu.buffer("u8", 300000):tobytes()]]
 local RIGHT = "1 4 6 300000"
 
+-- The module stands in for the state's allocator while it makes such a list.
+local LONG_LIST = [[
+  local list = (...).buffer("u8", 300000):fill(7):totable()
+  return ("%d %d"):format(#list, list[#list])]]
+
 local STREAMS = [[
   local gpu = ...
   local x, stream = gpu.buffer("i32", 1), gpu.stream()
@@ -134,13 +139,16 @@ describe("with stand-in drivers", function()
     )
   end
 
-  for _, case in ipairs { { "c" }, { "lua" }, { "c", STREAMS_IN_C }, { "lua", STREAMS_IN_C } } do
-    local kind, streams = table.unpack(case)
+  for _, case in ipairs {
+    { "c", "", WORK, RIGHT },
+    { "lua", "", WORK, RIGHT },
+    { "c", " in streams", STREAMS_IN_C, "8 1" },
+    { "lua", " in streams", STREAMS_IN_C, "8 1" },
+    { "lua", " for a long list", LONG_LIST, "300000 7" },
+  } do
+    local kind, place, work, right = table.unpack(case)
     it(
-      "survives the failure of each allocation in "
-        .. kind
-        .. (streams and " in streams" or "")
-        .. ", and leaks nothing",
+      "survives the failure of each allocation in " .. kind .. place .. ", and leaks nothing",
       function()
         need(package.searchpath("host", package.cpath), "the host module that scripts/test builds")
         local script = ([[
@@ -151,7 +159,7 @@ describe("with stand-in drivers", function()
           assert(first == second or first:find "memory" or first:find "stack overflow", first)
           assert(second == %q and live == 0, ("%%d: %%s, %%d live"):format(n, second, live))
           if not reached then print(n) break end
-        end]]):format(streams or WORK, kind, streams and "8 1" or RIGHT)
+        end]]):format(work, kind, right)
         -- With a cache that is warm already, the first run would not load the compiler.
         local setup = child.standin "cuda" .. "export GPU_CACHE=$PWD/cache"
         assert.is_true(tonumber(child.run(folder, script, setup)) > 10)

@@ -15,10 +15,16 @@
 #define GPU_PRINTF(text, first)
 #endif
 
+/* A launch runs between calls of a driver that push it out of the processor's nearest caches, so
+ * it pays for each jump. GPU_FLAT takes in all that a function calls, but for what is GPU_RARE. */
 #ifdef __GNUC__
-#define GPU_OUT_OF_LINE __attribute__((noinline))
+#define GPU_FLAT __attribute__((flatten))
+#define GPU_RARE __attribute__((noinline))
+#define GPU_PREFETCH(address) __builtin_prefetch(address, 1)
 #else
-#define GPU_OUT_OF_LINE
+#define GPU_FLAT
+#define GPU_RARE
+#define GPU_PREFETCH(address) ((void)(address))
 #endif
 
 #define GPU_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -6,7 +6,7 @@ static uint64_t conflict(const gpu_block *block, int number, bool writes) {
   return writes ? block->last_use[number] : block->writer == number ? block->last_write : 0;
 }
 
-bool gpu_block_order(gpu_block *block, bool writes, gpu_error *error) {
+GPU_RARE bool gpu_block_order(gpu_block *block, bool writes, gpu_error *error) {
   gpu_context *context = block->context;
   if (!gpu_share_permits(block, writes, error)) return false;
   for (int i = 0; i < context->stream_count; i++)

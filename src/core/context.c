@@ -51,7 +51,7 @@ static void drain_at_exit(void) {
   gpu_os_unlock(&mutex);
 }
 
-static bool open_context(gpu_context *context, void *const *borrowed, gpu_error *error) {
+static GPU_RARE bool open_context(gpu_context *context, void *const *borrowed, gpu_error *error) {
   if (!gpu_registry_open(context->device, error)) return gpu_context_failed(context, error);
   context->stream = gpu_stream_open(context, borrowed, error);
   if (!context->stream) return false;
@@ -92,7 +92,7 @@ bool gpu_context_ready(gpu_context *context, gpu_error *error) {
   return false;
 }
 
-bool gpu_context_failed(gpu_context *context, gpu_error *error) {
+GPU_RARE bool gpu_context_failed(gpu_context *context, gpu_error *error) {
   if (error->kind != GPU_DEVICE_FAULT) return false;
   int code = error->code;
   const char *kernels = context->kernels;

@@ -87,8 +87,7 @@ static bool check_shared(const gpu_kernel *kernel, const gpu_launch *launch, gpu
                   (unsigned long long)device->shared_memory, device->id, (unsigned long long)bytes);
 }
 
-static GPU_OUT_OF_LINE bool shape_any(const gpu_kernel *kernel, gpu_launch *launch,
-                                      gpu_error *error) {
+static GPU_RARE bool shape_any(const gpu_kernel *kernel, gpu_launch *launch, gpu_error *error) {
   const gpu_device *device = kernel->module->context->device;
   if ((kernel->cooperative || launch->shared) && !check_shared(kernel, launch, error)) return false;
   if (!launch->group[0] && kernel->group[0]) {

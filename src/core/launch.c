@@ -29,8 +29,8 @@ void gpu_launch_note(gpu_kernel *kernel) {
   gpu_context_note_kernel(context, kernel->name);
 }
 
-static GPU_OUT_OF_LINE bool launch_watched(const gpu_kernel *kernel, const gpu_launch *launch,
-                                           gpu_error *error) {
+static GPU_RARE bool launch_watched(const gpu_kernel *kernel, const gpu_launch *launch,
+                                    gpu_error *error) {
   gpu_context *context = kernel->module->context;
   const gpu_backend *backend = context->backend;
   bool own = backend->launch_timed != NULL;
@@ -123,8 +123,8 @@ static bool prepare(gpu_context *context, view *one, gpu_error *error) {
   return one->scratch && gpu_copy((gpu_range){one->scratch, 0, range.bytes}, range, error);
 }
 
-static GPU_OUT_OF_LINE bool queue_with_views(gpu_kernel *kernel, const gpu_launch *launch,
-                                             gpu_block *const *blocks, gpu_error *error) {
+static GPU_RARE bool queue_with_views(gpu_kernel *kernel, const gpu_launch *launch,
+                                      gpu_block *const *blocks, gpu_error *error) {
   gpu_context *context = kernel->module->context;
   view_set set;
   gather(kernel, launch, blocks, &set);

@@ -12,7 +12,7 @@ static void pause_after(const gpu_device *device, double waited) {
   gpu_os_sleep(seconds < 5e-3 ? seconds : 5e-3);
 }
 
-bool gpu_mark_set(gpu_stream *stream, gpu_mark *mark, gpu_error *error) {
+GPU_RARE bool gpu_mark_set(gpu_stream *stream, gpu_mark *mark, gpu_error *error) {
   gpu_context *context = stream->context;
   if (stream->status.stale && !gpu_status_fetch(stream, error)) return false;
   if (mark->timed && !gpu_stream_make_timed(stream, error)) return false;
@@ -56,7 +56,7 @@ bool gpu_event_await(gpu_context *context, void *event, gpu_error *error) {
   }
 }
 
-bool gpu_mark_wait(gpu_stream *stream, const gpu_mark *mark, gpu_error *error) {
+GPU_RARE bool gpu_mark_wait(gpu_stream *stream, const gpu_mark *mark, gpu_error *error) {
   if (mark->sequence <= stream->completed) return true;
   if (!gpu_event_await(stream->context, mark->event, error)) return false;
   note_reached(stream, mark);

@@ -198,6 +198,9 @@ gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu
   if (block) {
     *link = block->next_free;
     pool->cached -= block->size;
+    /* A loop of small operations takes the next one soon, and last touched it long ago. */
+    for (size_t at = 0; *link && at < offsetof(gpu_block, last_use[1]); at += 64)
+      GPU_PREFETCH((char *)*link + at);
   } else {
     block = allocate(context, pool, size, error);
     /* A buffer that fits only unrounded still fits. */

@@ -105,8 +105,8 @@ static bool is_frozen(const gpu_kernel *kernel, const gpu_launch *launch, int i)
          i + 1 != kernel->draw;
 }
 
-bool gpu_record_launch(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks,
-                       gpu_error *error) {
+GPU_RARE bool gpu_record_launch(gpu_kernel *kernel, const gpu_launch *launch,
+                                gpu_block *const *blocks, gpu_error *error) {
   gpu_context *context = kernel->module->context;
   gpu_use uses[GPU_MAX_PARAMETERS];
   size_t list = (size_t)launch->count * sizeof(gpu_argument), extra = padded(list);

@@ -9,7 +9,7 @@ bool gpu_context_may_wait(const gpu_context *context, gpu_error *error) {
                   "a recording cannot read, wait or make an event; do that outside gpu.record");
 }
 
-void gpu_context_note_kernel(gpu_context *context, const char *name) {
+GPU_RARE void gpu_context_note_kernel(gpu_context *context, const char *name) {
   size_t used = strlen(context->kernels);
   if (used + strlen(name) + sizeof ", , ..." <= sizeof context->kernels)
     gpu_append(context->kernels, sizeof context->kernels, "%s%s", used ? ", " : "", name);

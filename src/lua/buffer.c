@@ -5,7 +5,7 @@
 
 gpu_buffer *gpu_lua_check_buffer(lua_State *L, const gpu_state *state, int index) {
   gpu_buffer *buffer = gpu_lua_check(L, state, index, GPU_SLOT_BUFFER);
-  if (!gpu_buffer_is_live(buffer)) luaL_error(L, "attempt to use a freed buffer");
+  gpu_lua_check_live(L, buffer);
   return buffer;
 }
 

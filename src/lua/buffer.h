@@ -16,6 +16,10 @@ static inline bool gpu_buffer_is_live(const gpu_buffer *buffer) {
   return buffer->block && buffer->block->generation == buffer->generation;
 }
 
+static inline void gpu_lua_check_live(lua_State *L, const gpu_buffer *buffer) {
+  if (!gpu_buffer_is_live(buffer)) luaL_error(L, "attempt to use a freed buffer");
+}
+
 static inline size_t gpu_buffer_count(const gpu_buffer *buffer) {
   size_t size = gpu_type_sizes[buffer->layout.type];
   return buffer->bytes >> (size == 8 ? 3 : size / 2); /* a division is slow enough to show */

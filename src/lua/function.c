@@ -44,7 +44,7 @@ static void begin(gpu_function_call *self, lua_State *L) {
   self->wide = size[0] > GPU_NARROW || size[1] > GPU_NARROW || size[2] > GPU_NARROW;
 }
 
-static int launch(lua_State *L) {
+static GPU_FLAT int launch(lua_State *L) {
   gpu_function_call self;
   begin(&self, L);
   for (int attempt = 0;;) {

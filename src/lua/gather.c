@@ -49,7 +49,7 @@ static int count_fields(lua_State *L, int index) {
   return count;
 }
 
-static GPU_OUT_OF_LINE bool visit_table(gathering *self, gpu_read *read, int index, size_t record) {
+static GPU_RARE bool visit_table(gathering *self, gpu_read *read, int index, size_t record) {
   lua_State *L = self->L;
   if (!lua_istable(L, index)) return false;
   luaL_checkstack(L, 4, NULL);

@@ -120,7 +120,8 @@ static bool read_size(call *self) {
   return true;
 }
 
-bool gpu_lua_read_size(lua_State *L, const gpu_state *state, const char *name, gpu_launch *launch) {
+GPU_RARE bool gpu_lua_read_size(lua_State *L, const gpu_state *state, const char *name,
+                                gpu_launch *launch) {
   call self;
   self.L = L;
   self.state = state;
@@ -253,7 +254,7 @@ static void check_count(const call *self, int given) {
            kernel->count, kernel->count == 1 ? "" : "s", given);
 }
 
-static GPU_OUT_OF_LINE int launch_any(lua_State *L, gpu_state *state, const gpu_program *origin) {
+static GPU_RARE int launch_any(lua_State *L, gpu_state *state, const gpu_program *origin) {
   int given = lua_gettop(L) - SIZE;
   const gpu_buffer *buffers[GPU_MAX_PARAMETERS];
   gpu_context *context = origin->roams ? NULL : origin->home;
@@ -325,7 +326,7 @@ static bool launch_usual(lua_State *L, const gpu_state *state, gpu_kernel *kerne
   return false;
 }
 
-int gpu_kernel_launch(lua_State *L) {
+GPU_FLAT int gpu_kernel_launch(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_kernel_object *object = gpu_lua_check(L, state, KERNEL, GPU_SLOT_KERNEL);
   if (object->at_home && launch_usual(L, state, object->at_home)) return 0;

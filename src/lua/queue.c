@@ -67,8 +67,8 @@ static void fill_arguments(lua_State *L, gpu_plan *plan) {
 }
 
 /* The block can go back at once: whoever takes it next follows this use. */
-static bool queue_with_tables(const gpu_text *words, gpu_plan *plan, const gpu_launch *launch,
-                              gpu_error *error) {
+static GPU_RARE bool queue_with_tables(const gpu_text *words, gpu_plan *plan,
+                                       const gpu_launch *launch, gpu_error *error) {
   int i = 0;
   while (i < plan->count && plan->sources[i].kind != GPU_SOURCE_TABLES) i++;
   if (i == plan->count) return gpu_launch_queue(plan->object->at_home, launch, plan->blocks, error);

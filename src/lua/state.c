@@ -117,7 +117,7 @@ void *gpu_lua_check(lua_State *L, const gpu_state *state, int index, gpu_slot ty
   gpu_lua_bad_argument(L, index, "%s expected, got %s", lua_tostring(L, -1), got);
 }
 
-const char *gpu_lua_type_name(lua_State *L, int index) {
+GPU_RARE const char *gpu_lua_type_name(lua_State *L, int index) {
   if (lua_isnone(L, index)) return "no value";
   index = lua_absindex(L, index);
   if (luaL_getmetafield(L, index, "__name") == LUA_TSTRING) return lua_tostring(L, -1);
@@ -129,7 +129,7 @@ static int do_nothing(lua_State *L) {
   return 0;
 }
 
-void gpu_lua_raise(lua_State *L, const gpu_error *error) {
+GPU_RARE void gpu_lua_raise(lua_State *L, const gpu_error *error) {
   if (error->kind == GPU_INTERRUPTED) { /* a call lets the hook raise in its own words */
     lua_pushcfunction(L, do_nothing);
     lua_call(L, 0, 0);
@@ -177,7 +177,8 @@ void gpu_lua_ready(lua_State *L, gpu_context *context) {
   context->stream = run ? run->stream : context->streams;
 }
 
-void gpu_lua_recover(lua_State *L, gpu_context *context, const gpu_error *error, int attempt) {
+GPU_RARE void gpu_lua_recover(lua_State *L, gpu_context *context, const gpu_error *error,
+                              int attempt) {
   if (error->kind != GPU_OUT_OF_MEMORY || attempt > 0) gpu_lua_raise(L, error);
   lua_gc(L, LUA_GCCOLLECT);
   gpu_lua_ready(L, context);

@@ -140,7 +140,8 @@ static bool answer(lua_State *L, lua_State *values) {
   return true;
 }
 
-static void compile(const gpu_function_call *self, gpu_plan_level level, const gpu_plan *bold) {
+static GPU_RARE void compile(const gpu_function_call *self, gpu_plan_level level,
+                             const gpu_plan *bold) {
   lua_State *L = self->L;
   int count = self->top - GPU_CALL_SIZE, top = lua_gettop(L);
   bool applied = self->kernel->applied;
@@ -212,7 +213,7 @@ gpu_plan *gpu_lua_choose_variant(gpu_function_call *self) {
                self->kernel->name);
 }
 
-void gpu_lua_build_variant(const gpu_function_call *self, const gpu_plan *plan) {
+GPU_RARE void gpu_lua_build_variant(const gpu_function_call *self, const gpu_plan *plan) {
   gpu_lua_push_variant(self->L, plan);
   gpu_lua_build_plan(self->L, self->state, lua_gettop(self->L), self->kernel->name);
   lua_pop(self->L, 1);

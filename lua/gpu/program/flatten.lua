@@ -7,6 +7,7 @@
 
 local find_directives = require "gpu.source.directives"
 local inclusion = require "gpu.source.inclusion"
+local jobs = require "gpu.program.job"
 local normalize = require "gpu.source.normalize"
 local request = require "gpu.program.request"
 local spell = require "gpu.source.spell"
@@ -203,8 +204,8 @@ return function(job)
     undefined = {},
     serial = 0,
   }, Flat)
+  flat:add(jobs.defines(job))
   for _, define in ipairs(job.made.defines) do
-    flat:add(("#define %s %s\n"):format(define[1], define[2]))
     flat.definers[define[1]] = false
   end
   flat:expand(job.source, 0, {})

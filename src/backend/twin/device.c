@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-bool gpu_twin_check(const gpu_twin_driver *driver, int code, const char *call, gpu_error *error) {
+GPU_RARE bool gpu_twin_check(const gpu_twin_driver *driver, int code, const char *call,
+                             gpu_error *error) {
   if (code == 0) return true;
   const char *name = NULL, *meaning = NULL;
   driver->explain(code, &name, &meaning);

@@ -55,9 +55,9 @@ static bool describe_whole(const gpu_device *device, const gpu_launch *launch, l
 }
 
 /* A grid has limits and OpenCL's range has none, so a translated kernel may take several. */
-static GPU_OUT_OF_LINE int launch_parts(const gpu_device *device, destination *to,
-                                        const gpu_function *function, const gpu_launch *launch,
-                                        size_t shared, void **values, launch_part *part) {
+static GPU_RARE int launch_parts(const gpu_device *device, destination *to,
+                                 const gpu_function *function, const gpu_launch *launch,
+                                 size_t shared, void **values, launch_part *part) {
   size_t first[3] = {0, 0, 0}, count[3];
   for (int next = 0; next < 3;) {
     for (int d = 0; d < 3; d++) {
@@ -118,8 +118,8 @@ static bool send(const gpu_device *device, destination *to, const gpu_function *
   return gpu_twin_leave(device, saved, code, "launching", error);
 }
 
-bool gpu_twin_launch(const gpu_device *device, void *stream, const gpu_function *function,
-                     const gpu_launch *launch, gpu_error *error) {
+GPU_FLAT bool gpu_twin_launch(const gpu_device *device, void *stream, const gpu_function *function,
+                              const gpu_launch *launch, gpu_error *error) {
   return send(device, &(destination){.stream = stream}, function, launch, error);
 }
 

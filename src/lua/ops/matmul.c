@@ -28,7 +28,7 @@ static void log_refusal(const gpu_op *op, const gpu_error *reason) {
 }
 
 static gpu_memory memory_of(lua_State *L, const gpu_buffer *buffer) {
-  if (!gpu_buffer_is_live(buffer)) luaL_error(L, "attempt to use a freed buffer");
+  gpu_lua_check_live(L, buffer);
   return (gpu_memory){buffer->block->handle, buffer->offset};
 }
 

@@ -192,9 +192,10 @@ int gpu_op_take_arguments(gpu_op *op, gpu_block **blocks) {
   op->count = 0;
   for (int i = 0; i < count; i++) {
     const gpu_buffer *buffer = op->buffers[i];
-    if (buffer && !gpu_buffer_is_live(buffer)) luaL_error(op->L, "attempt to use a freed buffer");
     blocks[i] = buffer ? buffer->block : NULL;
-    if (buffer) op->arguments[i].memory.handle = buffer->block->handle;
+    if (!buffer) continue;
+    gpu_lua_check_live(op->L, buffer);
+    op->arguments[i].memory.handle = buffer->block->handle;
   }
   return count;
 }
