@@ -49,8 +49,8 @@ if sys.argv[2] == "rest":
     values = [i * 0.5 for i in range(1, 1000001)]
     array = upload(values)
     assert array.tolist() == values
-    report("to_device", lambda: upload(values), 11)
-    report("to_table", array.tolist, 11)
+    report("to_device", lambda: upload(values), 31)
+    report("to_table", array.tolist, 31)
 
 if sys.argv[2] == "operations":
     library = cupy if sys.argv[1] == "cupy" else torch

@@ -14,14 +14,13 @@ measure.row {
   at_least = 3,
 }
 
-local back = {}
 local buffer
 do
   local values = {}
   for i = 1, 1000000 do
     values[i] = i * 0.5
   end
-  ours = measure.median(11, function()
+  ours = measure.median(31, function()
     buffer = gpu.buffer("f32", values)
     gpu.sync()
   end)
@@ -34,9 +33,10 @@ do
   }
 end
 collectgarbage() -- or passes over that table would count against the next row
-ours = measure.median(11, function()
-  back = buffer:totable()
+ours = measure.median(31, function()
+  buffer:totable() -- dropped at once, as the peers' list is
 end)
+local back = buffer:totable()
 for i = 1, 1000000 do
   assert(back[i] == i * 0.5)
 end

@@ -215,21 +215,31 @@ static void fetch_piece(writer *to) {
   to->fetched += range.bytes;
 }
 
+static void write_floats(lua_State *L, const float *values, lua_Integer first, lua_Integer end) {
+  for (lua_Integer i = first; i < end; i++) {
+    lua_pushnumber(L, values[i - first]);
+    lua_rawseti(L, -2, i);
+  }
+}
+
 static void write_numbers(writer *to, lua_Integer length) {
   lua_State *L = to->L;
   gpu_type type = to->layout->type;
   size_t size = gpu_type_sizes[type];
   for (lua_Integer i = 1; i <= length;) {
     if (to->next == to->end) fetch_piece(to);
-    const char *next = to->next, *end = to->end;
-    for (; i <= length && next < end; i++, next += size) {
-      if (type == GPU_F32)
-        lua_pushnumber(L, *(const float *)next);
-      else
-        gpu_lua_push_element(L, type, next);
+    const char *next = to->next;
+    size_t count = gpu_smaller((size_t)(length - i + 1), (size_t)(to->end - next) / size);
+    lua_Integer end = i + (lua_Integer)count;
+    to->next += count * size;
+    if (type == GPU_F32) {
+      write_floats(L, (const float *)next, i, end);
+      i = end;
+    }
+    for (; i < end; i++, next += size) {
+      gpu_lua_push_element(L, type, next);
       lua_rawseti(L, -2, i);
     }
-    to->next = next;
   }
 }
 
