@@ -2,7 +2,6 @@ local check = require "spec.support.check"
 local child = require "spec.support.child"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
-local need = require "spec.support.need"
 local scratch = require "spec.support.scratch"
 
 local raises = check.raises
@@ -225,11 +224,6 @@ devices.each(function(device)
 
     if device.type == "gpu" then -- a CPU's driver may run one kernel at a time
       it("go on beside one that is busy", function()
-        need(
-          device.backend ~= "opencl",
-          "two queues that advance apart; NVIDIA's OpenCL hangs",
-          true
-        )
         -- Loading a kernel can wait for those that run, so both forms of `add` are loaded first.
         local script = [[
           local x = gpu.buffer("i32", { 1, 2 })
@@ -261,6 +255,18 @@ devices.each(function(device)
       assert.is_true(first:done() and third:done())
       assert.equal("event on " .. device.id, tostring(first))
       raises("event expected, got no value", first.since, first)
+    end)
+
+    it("have their times right after a wait for the whole device", function()
+      local mix, x = device:kernel(MIX), device:buffer("u32", 16)
+      for _ = 1, 20 do
+        local first = device:event()
+        mix(16, x, x, 200)
+        local second = device:event()
+        mix(16, x, x, 1)
+        device:sync()
+        assert.is_true(second:since(first) > 0)
+      end
     end)
   end)
 

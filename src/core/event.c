@@ -47,7 +47,10 @@ bool gpu_event_wait(const gpu_event *event, gpu_error *error) {
 bool gpu_event_since(const gpu_event *event, const gpu_event *earlier, double *seconds,
                      gpu_error *error) {
   gpu_context *context = event->stream->context;
+  /* A stream can be known to have passed an event before the driver has that event's time. */
   return gpu_event_wait(earlier, error) && gpu_event_wait(event, error) &&
+         gpu_event_await(context, earlier->mark.event, error) &&
+         gpu_event_await(context, event->mark.event, error) &&
          (context->backend->event_elapsed(context->device, earlier->mark.event, event->mark.event,
                                           seconds, error) ||
           gpu_context_failed(context, error));

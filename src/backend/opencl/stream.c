@@ -29,13 +29,17 @@ bool gpu_opencl_stream_wait(const gpu_device *device, void *stream, void *event,
   return check_queue(code, "clEnqueueBarrierWithWaitList", error);
 }
 
+/* In an ordered queue a marker and a barrier mean the same. But NVIDIA's driver reports a marker
+ * only once the other queues' earlier kernels have ended, and gives a barrier no time. */
 bool gpu_opencl_event_record(const gpu_device *device, void *stream, bool timed, void **event,
                              gpu_error *error) {
-  (void)timed;
   const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
   void *marker = NULL;
-  int32_t code = cl->clEnqueueMarkerWithWaitList(stream, 0, NULL, &marker);
-  if (!check_queue(code, "clEnqueueMarkerWithWaitList", error)) return false;
+  int32_t code = timed ? cl->clEnqueueMarkerWithWaitList(stream, 0, NULL, &marker)
+                       : cl->clEnqueueBarrierWithWaitList(stream, 0, NULL, &marker);
+  if (!check_queue(code, timed ? "clEnqueueMarkerWithWaitList" : "clEnqueueBarrierWithWaitList",
+                   error))
+    return false;
   if (*event) cl->clReleaseEvent(*event);
   *event = marker;
   return check_queue(cl->clFlush(stream), "clFlush", error);
