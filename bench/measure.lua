@@ -10,45 +10,45 @@ function measure.middle(values)
   return values[#values // 2 + 1]
 end
 
----Several functions take turns, so that a drift in the machine's speed meets them all.
----@param count integer
----@param ... fun()
----@return number[][] seconds of each, in each round
-local function take_turns(count, ...)
-  local runs, samples = { ... }, {}
-  for round = 0, count do
-    for index, run in ipairs(runs) do
-      local start = now()
-      run()
-      samples[index] = samples[index] or {}
-      samples[index][round] = now() - start
-    end
+---@param run fun()
+---@return fun(): number seconds that it takes
+function measure.timer(run)
+  return function()
+    local start = now()
+    run()
+    return now() - start
   end
-  return samples
 end
 
+---Several functions take turns, so that a drift in the machine's speed meets them all.
 ---@param count integer
 ---@param ... fun()
 ---@return number ... median seconds of each
 function measure.median(count, ...)
-  local medians = {}
-  for index, seconds in ipairs(take_turns(count, ...)) do
-    medians[index] = measure.middle(seconds)
+  local runs, samples = { ... }, {}
+  for round = 0, count do
+    for index, run in ipairs(runs) do
+      samples[index] = samples[index] or {}
+      samples[index][round] = measure.timer(run)()
+    end
   end
-  return table.unpack(medians)
+  for index, seconds in ipairs(samples) do
+    samples[index] = measure.middle(seconds)
+  end
+  return table.unpack(samples)
 end
 
 ---The times of the round whose ratio is the median. A shared processor has a fast and a slow state,
 ---and two medians that are taken apart can come one from each.
 ---@param count integer
----@param ours fun()
----@param other fun()
+---@param ours fun(): number
+---@param other fun(): number
 ---@return number ours
 ---@return number other
-local function median_round(count, ours, other)
-  local samples, rounds = take_turns(count, ours, other), {}
-  for round = 1, count do
-    rounds[round] = { samples[1][round], samples[2][round] }
+function measure.median_round(count, ours, other)
+  local rounds = {}
+  for round = 0, count do
+    rounds[round] = { ours(), other() }
   end
   table.sort(rounds, function(a, b)
     return a[1] / a[2] < b[1] / b[2]
@@ -77,22 +77,6 @@ function measure.floor(backend, name)
   )
 end
 
-local peers = {}
-
----@param name string
----@param part? "operations" of peers.py
----@return number seconds of the faster of CuPy and PyTorch
----@return number seconds of CuPy
-function measure.peer(name, part)
-  local seconds = {}
-  for index, peer in ipairs { "cupy", "torch" } do
-    local command = ("python3 bench/peers.py %s %s"):format(peer, part or "rest")
-    peers[command] = peers[command] or measure.command(command)
-    seconds[index] = peers[command][name] or math.huge
-  end
-  return math.min(table.unpack(seconds)), seconds[1]
-end
-
 ---@class bench.Row
 ---@field [1] string? the work
 ---@field work? string the same, in a file
@@ -117,10 +101,14 @@ end
 function measure.launches(device, launch)
   local x, y = device:buffer("f32", 256):fill(1), device:buffer("f32", 256)
   measure.floor(device.backend, "open")()
-  local ours, plain = median_round(201, function()
-    launch(x, y)
-    device:sync()
-  end, measure.floor(device.backend, "launch"))
+  local ours, plain = measure.median_round(
+    201,
+    measure.timer(function()
+      launch(x, y)
+      device:sync()
+    end),
+    measure.timer(measure.floor(device.backend, "launch"))
+  )
   measure.floor(device.backend, "check")()
   assert(y[256] == 202 * 1000)
   return ours / 1000, plain / 1000

@@ -1,8 +1,10 @@
 """The same work in CuPy and PyTorch, by the method of measure.lua. Prints "name seconds".
 
-usage: peers.py cupy|torch first|rest|operations
+usage: peers.py cupy|torch first|large
        peers.py cupy map
+       peers.py cupy|torch serve PROCESSOR    reads names, and prints the seconds of a batch of each
 """
+import os
 import statistics
 import sys
 import time
@@ -10,16 +12,17 @@ import time
 SAXPY = open(__file__.replace("peers.py", "floor/saxpy.cu")).read()
 
 
-def report(name, run, count, repeats=1):
-    def timed():
-        start = time.perf_counter()
-        for _ in range(repeats):
-            run()
-        synchronize()
-        return (time.perf_counter() - start) / repeats
+def timed(run, repeats):
+    start = time.perf_counter()
+    for _ in range(repeats):
+        run()
+    synchronize()
+    return time.perf_counter() - start
 
-    timed()
-    print(name, statistics.median(timed() for _ in range(count)))
+
+def report(name, run):
+    timed(run, 5)
+    print(name, statistics.median(timed(run, 5) for _ in range(15)) / 5)
 
 
 if sys.argv[1] == "cupy":
@@ -42,17 +45,23 @@ else:
     empty = lambda: torch.empty(1 << 20, device="cuda")
     upload = lambda values: torch.tensor(values, dtype=torch.float32, device="cuda")
 
-if sys.argv[2] == "rest":
-    if sys.argv[1] == "cupy":
-        report("launch", lambda: saxpy((1,), (256,), arguments), 51, 1000)
-    report("pool", empty, 51, 1000)
+if sys.argv[2] == "serve":
     values = [i * 0.5 for i in range(1, 1000001)]
     array = upload(values)
     assert array.tolist() == values
-    report("to_device", lambda: upload(values), 31)
-    report("to_table", array.tolist, 31)
+    batches = {
+        "launch": (lambda: saxpy((1,), (256,), arguments), 1000),
+        "pool": (empty, 1000),
+        "to_device": (lambda: upload(values), 1),
+        "to_table": (array.tolist, 1),
+        "add": (lambda: x + y, 1000),
+        "sum": (lambda: float(x.sum()), 100),
+    }
+    os.sched_setaffinity(0, {int(sys.argv[3])})
+    for name in sys.stdin:
+        print(timed(*batches[name.strip()]), flush=True)
 
-if sys.argv[2] == "operations":
+if sys.argv[2] == "large":
     library = cupy if sys.argv[1] == "cupy" else torch
     if library is sys.modules.get("cupy"):
         random = lambda *shape: cupy.random.rand(*shape, dtype="f4")
@@ -60,17 +69,15 @@ if sys.argv[2] == "operations":
     else:
         random = lambda *shape: torch.rand(*shape, device="cuda")
         sort = torch.sort
-    report("small_add", lambda: x + y, 51, 1000)
-    report("small_sum", lambda: float(x.sum()), 51, 100)
     x, y, keys, matrix = random(1 << 28), random(1 << 28), random(1 << 26), random(4096, 4096)
-    report("add", lambda: x + y, 15, 5)
-    report("sum", lambda: float(x.sum()), 15, 5)
-    report("dot", lambda: float(x.dot(y)), 15, 5)
-    report("max", lambda: float(x.max()), 15, 5)
-    report("cumsum", lambda: library.cumsum(x, 0), 15, 5)
-    report("random", lambda: random(1 << 28), 15, 5)
-    report("sort", lambda: sort(keys + 0), 15, 5)
-    report("matmul", lambda: matrix @ matrix, 15, 5)
+    report("add", lambda: x + y)
+    report("sum", lambda: float(x.sum()))
+    report("dot", lambda: float(x.dot(y)))
+    report("max", lambda: float(x.max()))
+    report("cumsum", lambda: library.cumsum(x, 0))
+    report("random", lambda: random(1 << 28))
+    report("sort", lambda: sort(keys + 0))
+    report("matmul", lambda: matrix @ matrix)
 
 if sys.argv[2] == "map":
 
@@ -81,4 +88,4 @@ if sys.argv[2] == "map":
     x, y = cupy.random.rand(1 << 28, dtype="f4"), cupy.random.rand(1 << 28, dtype="f4")
     made, want = fused(x, y), (float(x[-1]) ** 2 + float(y[-1]) ** 2) ** 0.5 * 0.5 + 1
     assert made.dtype == "f4" and abs(float(made[-1]) - want) < 1e-5
-    report("fuse", lambda: fused(x, y), 15, 5)
+    report("fuse", lambda: fused(x, y))

@@ -1,5 +1,6 @@
 local gpu = require "gpu"
 local measure = require "bench.measure"
+local peers = require "bench.peers"
 
 local OPENCL = [[kernel void saxpy(uint n, float a, global const float *x, global float *y) {
   uint i = get_global_id(0);
@@ -18,7 +19,7 @@ for _, case in ipairs {
       saxpy(256, 256, 1, x, y)
     end
   end)
-  local peer = case[2] == "cuda" and measure.peer "launch" or nil
+  local peer = case[2] == "cuda" and peers.launch() or nil
   measure.row {
     case[1],
     ours = ours,

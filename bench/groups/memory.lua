@@ -1,7 +1,8 @@
 local gpu = require "gpu"
 local measure = require "bench.measure"
+local peers = require "bench.peers"
 
-local ours = measure.median(51, function()
+local ours, peer = peers.in_turns("pool", 51, function()
   for _ = 1, 1000 do
     gpu.empty("f32", 1 << 20):free()
   end
@@ -9,7 +10,7 @@ end)
 measure.row {
   "`gpu.empty` and `free`, 4 MiB",
   ours = ours / 1000,
-  other = measure.peer "pool",
+  other = peer / 1000,
   against = "peer",
   at_least = 3,
 }
@@ -20,20 +21,20 @@ do
   for i = 1, 1000000 do
     values[i] = i * 0.5
   end
-  ours = measure.median(31, function()
+  ours, peer = peers.in_turns("to_device", 21, function()
     buffer = gpu.buffer("f32", values)
     gpu.sync()
   end)
   measure.row {
     "Table of 1e6 numbers to the device",
     ours = ours,
-    other = measure.peer "to_device",
+    other = peer,
     against = "peer",
     at_least = 2,
   }
 end
 collectgarbage() -- or passes over that table would count against the next row
-ours = measure.median(31, function()
+ours, peer = peers.in_turns("to_table", 21, function()
   buffer:totable() -- dropped at once, as the peers' list is
 end)
 local back = buffer:totable()
@@ -43,7 +44,7 @@ end
 measure.row {
   "1e6 numbers back to a table",
   ours = ours,
-  other = measure.peer "to_table",
+  other = peer,
   against = "peer",
   at_least = 2,
 }

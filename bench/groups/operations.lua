@@ -1,17 +1,19 @@
 -- Whole-buffer operations beside CuPy and PyTorch, and on OpenCL beside CUDA.
 local gpu = require "gpu"
 local measure = require "bench.measure"
+local peers = require "bench.peers"
 
 local cuda, opencl = assert(gpu.device "cuda"), assert(gpu.device "opencl")
 
 do
   local x, y, made, sum = cuda:buffer("f32", 256):fill(1), cuda:buffer("f32", 256):fill(2), nil, 0
-  local add, total = measure.median(51, function()
+  local add, peer_add = peers.in_turns("add", 101, function()
     for _ = 1, 1000 do
       made = x + y
     end
     cuda:sync()
-  end, function()
+  end)
+  local total, peer_total = peers.in_turns("sum", 101, function()
     for _ = 1, 100 do
       sum = x:sum()
     end
@@ -20,14 +22,14 @@ do
   measure.row {
     "`x + y`, 256",
     ours = add / 1000,
-    other = measure.peer("small_add", "operations"),
+    other = peer_add / 1000,
     against = "peer",
     at_least = 1.8,
   }
   measure.row {
     "`x:sum()`, 256",
     ours = total / 100,
-    other = measure.peer("small_sum", "operations"),
+    other = peer_total / 100,
     against = "peer",
     at_least = 1.6,
   }
@@ -77,7 +79,7 @@ local function on_opencl(ours, on_cuda)
 end
 
 for index, case in ipairs(cases) do
-  local faster, cupy = measure.peer(case[2], "operations")
+  local faster, cupy = peers.apart(case[2])
   local ours, sorts = seconds[cuda][index], case[2] == "sort"
   measure.row {
     case[1],
@@ -91,7 +93,7 @@ end
 
 local library = measure.command "GPU_BLAS= lua5.4 bench/matmul.lua cuda"
 local own = measure.command "GPU_BLAS=off lua5.4 bench/matmul.lua cuda opencl"
-local peer = measure.peer("matmul", "operations")
+local peer = peers.apart "matmul"
 measure.row {
   "`matmul`, 4096², cuBLAS",
   ours = library.cuda,
