@@ -23,6 +23,32 @@ devices.each(function(device)
     end)
   end)
 
+  it("gives ordinary lists, of any type and length", function()
+    math.randomseed(31)
+    for element, format in pairs(check.formats) do
+      local size = format:packsize()
+      for _, length in ipairs { 255, 256, 257, size >= 4 and 40000 or nil } do
+        local packed = list(2 * length, function()
+          return element:find "f" and format:pack(math.random() - 0.5)
+            or ("i8"):pack(math.random(0)):sub(1, size)
+        end)
+        local rows = device:frombytes(element, table.concat(packed)):reshape(2, length):totable()
+        for number, row in ipairs(rows) do
+          local keys = 0
+          for index, value in next, row do
+            keys = keys + 1
+            local want = format:unpack(packed[(number - 1) * length + keys])
+            if index ~= keys or value ~= want or math.type(value) ~= math.type(want) then
+              error(("%s[%d][%s] is %s, not %s"):format(element, number, index, value, want))
+            end
+          end
+          row[#row + 1] = "more"
+          assert.same({ length, length + 1 }, { keys, #row })
+        end
+      end
+    end
+  end)
+
   it("stores each type as C does", function()
     for element, format in pairs(check.formats) do
       local bits = tonumber(element:sub(2))

@@ -1,11 +1,11 @@
 /* Between Lua tables and arrays in host memory. */
 #include "lua/buffer.h"
+#include "lua/list.h"
 
 #include <math.h>
 #include <string.h>
 
-#define BATCH 64            /* values pushed for each pop */
-#define LONG_LIST (1 << 18) /* values, which take some megabytes */
+#define BATCH 64 /* values pushed for each pop */
 
 /* A buffer's bytes come and go in pieces that stay in the processor's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
@@ -215,69 +215,44 @@ static void fetch_piece(writer *to) {
   to->fetched += range.bytes;
 }
 
-static void write_floats(lua_State *L, const float *values, lua_Integer first, lua_Integer end) {
-  for (lua_Integer i = first; i < end; i++) {
-    lua_pushnumber(L, values[i - first]);
-    lua_rawseti(L, -2, i);
+static void fill_slots(gpu_list_slot *slots, gpu_list_slot model, gpu_type type, const char *from,
+                       size_t count) {
+  for (size_t i = 0; i < count; i++, from += gpu_type_sizes[type]) {
+    slots[i] = model;
+    if (type == GPU_F32)
+      slots[i].value.number = *(const float *)from;
+    else if (gpu_type_is_float(type))
+      slots[i].value.number = gpu_read_float(type, from);
+    else
+      slots[i].value.integer = gpu_read_integer(type, from);
   }
 }
 
-static void write_numbers(writer *to, lua_Integer length) {
-  lua_State *L = to->L;
+static void push_numbers(writer *to, size_t length) {
   gpu_type type = to->layout->type;
   size_t size = gpu_type_sizes[type];
-  for (lua_Integer i = 1; i <= length;) {
+  gpu_list_slot *slots = gpu_lua_push_list(to->L, (int)length, gpu_type_is_float(type));
+  for (size_t done = 0, count; done < length; done += count, to->next += count * size) {
     if (to->next == to->end) fetch_piece(to);
-    const char *next = to->next;
-    size_t count = gpu_smaller((size_t)(length - i + 1), (size_t)(to->end - next) / size);
-    lua_Integer end = i + (lua_Integer)count;
-    to->next += count * size;
-    if (type == GPU_F32) {
-      write_floats(L, (const float *)next, i, end);
-      i = end;
-    }
-    for (; i < end; i++, next += size) {
-      gpu_lua_push_element(L, type, next);
-      lua_rawseti(L, -2, i);
+    count = gpu_smaller(length - done, (size_t)(to->end - to->next) / size);
+    if (slots) fill_slots(slots + done, slots[0], type, to->next, count);
+    for (size_t i = 0; !slots && i < count; i++) {
+      gpu_lua_push_element(to->L, type, to->next + i * size);
+      lua_rawseti(to->L, -2, (lua_Integer)(done + i) + 1);
     }
   }
-}
-
-typedef struct {
-  lua_State *L;
-  lua_Alloc allocate;
-  void *user;
-} allocator;
-
-/* Gives the state its own allocator back before Lua can raise or run a finalizer. */
-static void *allocate_list(void *user, void *old, size_t old_size, size_t size) {
-  const allocator *own = user;
-  void *memory = own->allocate(own->user, old, old_size, size);
-  if (size >= LONG_LIST || (size > 0 && !memory)) lua_setallocf(own->L, own->allocate, own->user);
-  if (size >= LONG_LIST && memory) gpu_os_prefer_large_pages(memory, size);
-  return memory;
-}
-
-/* Only the allocator learns where a list's memory is, and Lua writes all of it at once. */
-static void push_list(lua_State *L, int length) {
-  allocator own = {.L = L};
-  if (length >= LONG_LIST) {
-    own.allocate = lua_getallocf(L, &own.user);
-    lua_setallocf(L, allocate_list, &own);
-  }
-  lua_createtable(L, length, 0);
 }
 
 static void push_rows(writer *to, int depth) {
-  lua_Integer length = (lua_Integer)to->layout->shape[depth];
-  push_list(to->L, (int)length);
+  size_t length = to->layout->shape[depth];
   if (depth + 1 == to->layout->rank) {
-    write_numbers(to, length);
+    push_numbers(to, length);
     return;
   }
-  for (lua_Integer i = 1; i <= length; i++) {
+  lua_createtable(to->L, (int)length, 0);
+  for (size_t i = 0; i < length; i++) {
     push_rows(to, depth + 1);
-    lua_rawseti(to->L, -2, i);
+    lua_rawseti(to->L, -2, (lua_Integer)i + 1);
   }
 }
 
