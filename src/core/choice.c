@@ -128,7 +128,8 @@ static gpu_context *select_position(gpu_session *session, const char *digits, gp
   return none(session, digits, ALL_BACKENDS, &choice, error);
 }
 
-gpu_context *gpu_choice_select(gpu_session *session, const char *selector, gpu_error *error) {
+GPU_RARE gpu_context *gpu_choice_select(gpu_session *session, const char *selector,
+                                        gpu_error *error) {
   if (selector[0] && !selector[strspn(selector, "0123456789")])
     return select_position(session, selector, error);
   for (gpu_context *context = session->contexts; context; context = context->next)

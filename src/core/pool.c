@@ -134,7 +134,8 @@ static bool prepare(gpu_block *block, gpu_error *error) {
           gpu_context_failed(context, error));
 }
 
-static gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t size, gpu_error *error) {
+static GPU_RARE gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t size,
+                                    gpu_error *error) {
   /* A CPU's driver hands out more than there is, until the system kills the process. */
   if (context->device->type == GPU_TYPE_CPU && held(context) + size > context->device->memory) {
     gpu_error_set(error, GPU_OUT_OF_MEMORY, "the device is full");

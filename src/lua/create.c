@@ -13,7 +13,7 @@ gpu_type gpu_lua_check_type(lua_State *L, int index) {
 
 /* Lua sees only a buffer's small handle, so it would not collect in time by itself. In
  * generational mode a basic step frees the young; otherwise it takes a full collection. */
-static void relieve(lua_State *L, gpu_context *context, gpu_pool *pool, size_t bytes) {
+static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool, size_t bytes) {
   if (lua_gc(L, LUA_GCISRUNNING) != 1) return;
   gpu_pool_set_slack(context, pool, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
   if (!gpu_pool_under_pressure(pool, bytes)) return;

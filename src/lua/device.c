@@ -62,7 +62,7 @@ void gpu_lua_push_device(lua_State *L, gpu_state *state, gpu_context *context) {
   lua_remove(L, -2);
 }
 
-static void warn_of_cpu(lua_State *L, gpu_state *state, const gpu_device *chosen) {
+static GPU_RARE void warn_of_cpu(lua_State *L, gpu_state *state, const gpu_device *chosen) {
   if (chosen->type != GPU_TYPE_CPU || state->selector[0] || state->warned_of_cpu) return;
   bool has_gpu = gpu_os_has_gpu();
   for (gpu_context *context = state->session.contexts; context; context = context->next)

@@ -17,7 +17,8 @@ void gpu_lua_push_element(lua_State *L, gpu_type type, const void *element) {
     lua_pushinteger(L, gpu_read_integer(type, element));
 }
 
-const char *gpu_lua_push_misfit(lua_State *L, int index, gpu_type type, const char *place) {
+GPU_RARE const char *gpu_lua_push_misfit(lua_State *L, int index, gpu_type type,
+                                         const char *place) {
   if (lua_type(L, index) != LUA_TNUMBER)
     return lua_pushfstring(L, "number expected%s, got %s", place, gpu_lua_type_name(L, index));
   return lua_pushfstring(L, "%s cannot hold %s%s", gpu_type_names[type],

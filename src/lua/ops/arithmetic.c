@@ -17,11 +17,12 @@ static uint64_t read_number(lua_State *L, int index, gpu_type type, manner kind)
   gpu_lua_bad_argument(L, index, "%s", gpu_lua_push_misfit(L, index, type, ""));
 }
 
-static int apply(lua_State *L, const char *operation, manner kind) {
+static GPU_FLAT int apply(lua_State *L, const char *operation, manner kind) {
   gpu_state *state = gpu_lua_state(L);
-  int number = lua_type(L, 2) == LUA_TNUMBER ? 2 : lua_type(L, 1) == LUA_TNUMBER ? 1 : 0;
+  const int types[] = {lua_type(L, 1), lua_type(L, 2)};
+  int number = types[1] == LUA_TNUMBER ? 2 : types[0] == LUA_TNUMBER ? 1 : 0;
   for (int index = 1; !number && index <= 2; index++)
-    if (!lua_isuserdata(L, index))
+    if (types[index - 1] != LUA_TUSERDATA)
       gpu_lua_bad_argument(L, index, "buffer or number expected, got %s",
                            gpu_lua_type_name(L, index));
   const gpu_buffer *first = gpu_op_operand(L, state, number == 1 ? 2 : 1, NULL);
@@ -51,14 +52,11 @@ static int apply(lua_State *L, const char *operation, manner kind) {
   gpu_op_buffer(&op, operands[1]);
   gpu_op_word(&op, bits);
   gpu_op_word(&op, count);
-  if (!operands[0] || !operands[1] ||
-      (gpu_buffer_count(operands[0]) == count && gpu_buffer_count(operands[1]) == count)) {
-    gpu_op_launch(&op, "flat", groups);
-  } else {
-    gpu_broadcast shape;
-    gpu_op_broadcast(&op, &shape, &layout, operands, 2);
-    gpu_op_launch(&op, "strided", groups);
-  }
+  bool flat = !operands[0] || !operands[1] ||
+              (gpu_buffer_count(operands[0]) == count && gpu_buffer_count(operands[1]) == count);
+  gpu_broadcast shape;
+  if (!flat) gpu_op_broadcast(&op, &shape, &layout, operands, 2);
+  gpu_op_launch(&op, flat ? "flat" : "strided", groups);
   return 1;
 }
 

@@ -48,8 +48,8 @@ void gpu_op_mismatch(lua_State *L, const gpu_buffer *a, const gpu_buffer *b, con
   gpu_op_mismatch_at(L, 2, a, b, rule);
 }
 
-void gpu_op_mismatch_at(lua_State *L, int index, const gpu_buffer *a, const gpu_buffer *b,
-                        const char *rule) {
+GPU_RARE void gpu_op_mismatch_at(lua_State *L, int index, const gpu_buffer *a, const gpu_buffer *b,
+                                 const char *rule) {
   char left[GPU_LAYOUT_TEXT_SIZE], right[GPU_LAYOUT_TEXT_SIZE];
   gpu_lua_bad_argument(L, index, "%s and %s do not go together: %s",
                        gpu_layout_text(&a->layout, left), gpu_layout_text(&b->layout, right), rule);
@@ -111,7 +111,7 @@ void gpu_op_status(gpu_op *op, const char *failure) {
   op->status = op->count;
 }
 
-static void attach_failure(gpu_op *op, gpu_kernel *kernel) {
+static GPU_RARE void attach_failure(gpu_op *op, gpu_kernel *kernel) {
   gpu_error error;
   size_t size = strlen(op->failure) + 1;
   if (!kernel->sites) kernel->sites = gpu_allocate(size, &error);
@@ -144,7 +144,7 @@ static void push_program(const gpu_op *op) {
 
 /* The state's table has each variant's program, under a short string that holds what tells them
  * apart. The device and the types settle the other numbers. */
-static gpu_kernel *open_kernel(const gpu_op *op, gpu_op_key key) {
+static GPU_RARE gpu_kernel *open_kernel(const gpu_op *op, gpu_op_key key) {
   lua_State *L = op->L;
   const char *name = key.kernel;
   key.kernel = NULL;

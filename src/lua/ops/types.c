@@ -34,8 +34,8 @@ bool gpu_layout_broadcast(gpu_layout *layout, const gpu_layout *other) {
 }
 
 /* Neighbouring dimensions that all operands cross in the same way become one. */
-void gpu_op_broadcast(gpu_op *op, gpu_broadcast *shape, const gpu_layout *result,
-                      const gpu_buffer *const *operands, int count) {
+GPU_RARE void gpu_op_broadcast(gpu_op *op, gpu_broadcast *shape, const gpu_layout *result,
+                               const gpu_buffer *const *operands, int count) {
   size_t size = offsetof(gpu_broadcast, steps) + (size_t)(count ? count : 1) * sizeof *shape->steps;
   gpu_op_struct(op, memset(shape, 0, size), size);
   uint64_t strides[GPU_MAX_INPUTS], steps[GPU_MAX_INPUTS];
