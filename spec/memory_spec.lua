@@ -45,6 +45,16 @@ devices.each(function(device)
       finally(function()
         collectgarbage(previous)
       end)
+      do -- a large heap earns a large slack, which must go when the heap does
+        local heap = { ("x"):rep(32 * MIB) }
+        for index = 2, 20 do
+          heap[index] = device:empty("u8", 4 * MIB)
+        end
+        assert.is_true(device:usage().used >= (#heap - 1) * 4 * MIB)
+      end
+      collectgarbage()
+      collectgarbage()
+      device:trim()
       local slack = math.max(64 * MIB, 16 * 1024 * collectgarbage "count" * 2)
       local start, most = held(device), 0
       for i = 1, 3 * slack // (4 * MIB) do

@@ -270,9 +270,17 @@ void gpu_block_free(gpu_block *block) {
   give_back(block);
 }
 
-bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes) {
-  return pool->used > pool->survived &&
-         pool->used + bytes > pool->survived + (pool->slack ? pool->slack : LEAST_SLACK);
+static bool outgrows(const gpu_pool *pool, size_t bytes, uint64_t slack) {
+  return pool->used > pool->survived && pool->used + bytes > pool->survived + slack;
+}
+
+static uint64_t slack_for(const gpu_pool *pool, uint64_t heap_bytes) {
+  return gpu_larger(LEAST_SLACK, gpu_larger(pool->survived, 16 * heap_bytes));
+}
+
+bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
+  return outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK) ||
+         outgrows(pool, bytes, slack_for(pool, heap_bytes));
 }
 
 uint64_t gpu_pool_available(gpu_context *context) {
@@ -283,7 +291,7 @@ uint64_t gpu_pool_available(gpu_context *context) {
 }
 
 void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_bytes) {
-  pool->slack = gpu_larger(LEAST_SLACK, gpu_larger(pool->survived, 16 * heap_bytes));
+  pool->slack = slack_for(pool, heap_bytes);
   uint64_t grown = pool->used - pool->survived;
   uint64_t cap = gpu_larger((gpu_pool_available(context) + pool->cached + grown) / 2, GRAIN);
   if (pool->slack > cap) pool->slack = cap;

@@ -71,8 +71,9 @@ void gpu_pool_take_back(gpu_block *block);
 /* Waits for queued work, then gives all cached memory back to the driver. */
 bool gpu_pool_trim(gpu_context *context, gpu_error *error);
 
-/* Whether the owner should collect its garbage before taking `bytes`. */
-bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes);
+/* Whether the owner should collect its garbage before taking `bytes`. Its heap may have shrunk
+ * since the slack was set; false for a heap of 0 is false for any. */
+bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes);
 
 /* A collection costs in proportion to the owner's heap, so a big heap earns more slack. */
 void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_bytes);

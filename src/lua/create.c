@@ -15,8 +15,10 @@ gpu_type gpu_lua_check_type(lua_State *L, int index) {
  * generational mode a basic step frees the young; otherwise it takes a full collection. */
 static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool, size_t bytes) {
   if (lua_gc(L, LUA_GCISRUNNING) != 1) return;
-  gpu_pool_set_slack(context, pool, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
-  if (!gpu_pool_under_pressure(pool, bytes)) return;
+  uint64_t heap = (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10;
+  if (!gpu_pool_under_pressure(pool, bytes, heap)) return;
+  gpu_pool_set_slack(context, pool, heap);
+  if (!gpu_pool_under_pressure(pool, bytes, heap)) return;
   uint64_t before = pool->used, grown = before - pool->survived;
   lua_gc(L, LUA_GCSTEP, 0);
   if (pool->used + grown / 2 <= before) return;
@@ -37,7 +39,7 @@ gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *con
   if (!gpu_layout_bytes(layout, &buffer->bytes))
     gpu_lua_fail(L, GPU_OUT_OF_MEMORY, "the size in bytes overflows");
   gpu_pool *pool = pinned ? &context->pinned_pool : &context->pool;
-  if (gpu_pool_under_pressure(pool, buffer->bytes)) relieve(L, context, pool, buffer->bytes);
+  if (gpu_pool_under_pressure(pool, buffer->bytes, 0)) relieve(L, context, pool, buffer->bytes);
   gpu_error error;
   for (int attempt = 0;; attempt++) {
     buffer->block = gpu_pool_take(context, pool, buffer->bytes, &error);
