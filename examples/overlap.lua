@@ -33,6 +33,7 @@ end
 
 local function run(lanes)
   local start, finish = gpu.event(), nil
+  start:wait() -- or another stream could begin before this one has reached it
   for chunk = 1, CHUNKS do
     local lane = chunk % lanes + 1
     finish = streams[lane]:run(process, chunk, buffers[lane])
