@@ -96,13 +96,6 @@ static void read_size_options(call *self, size_t listed) {
 static bool read_size(call *self) {
   lua_State *L = self->L;
   gpu_launch *launch = &self->launch;
-  launch->size[0] = launch->size[1] = launch->size[2] = 1;
-  lua_Integer items = lua_isinteger(L, SIZE) ? lua_tointeger(L, SIZE) : 0;
-  if (items > 0 && (lua_Unsigned)items <= PTRDIFF_MAX) { /* the usual size, in two calls */
-    launch->dimensions = 1;
-    launch->size[0] = (size_t)items;
-    return true;
-  }
   bool is_table = lua_istable(L, SIZE), holds_shape = false;
   if (is_table) { /* {m.shape, group = ...} */
     lua_rawgeti(L, SIZE, 1);
