@@ -70,7 +70,8 @@ devices.each(function(device)
 
   local function run(name, arguments)
     local script = scratch.quote(("%s/examples/%s.lua"):format(scratch.root, name))
-    return folder:run(("GPU_DEVICE=%s lua5.4 %s %s"):format(device.id, script, arguments))
+    local command = "GPU_DEVICE=%s lua5.4 -l gpu -e 'gpu.randomseed(1)' %s %s"
+    return folder:run(command:format(device.id, script, arguments))
   end
 
   local function result(name)
