@@ -13,6 +13,7 @@
 #define GPU_MAX_PARAMETERS 256 /* of one kernel */
 
 typedef struct gpu_backend gpu_backend;
+typedef struct gpu_runtime gpu_runtime; /* runtime.h */
 
 typedef enum { GPU_TYPE_GPU, GPU_TYPE_ACCELERATOR, GPU_TYPE_CPU } gpu_device_type;
 
@@ -139,7 +140,8 @@ typedef struct {
 
 struct gpu_backend {
   const char *name;
-  bool timing_is_optional; /* only a stream that was made `timed` can time its events */
+  const gpu_runtime *runtime; /* NULL for a backend of many vendors */
+  bool timing_is_optional;    /* only a stream that was made `timed` can time its events */
 
   /* Opens the library and lists its devices, making no context. No device at all is a failure. */
   bool (*load)(gpu_listing *listing, gpu_error *error);

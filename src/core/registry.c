@@ -1,5 +1,6 @@
 #include "core/registry.h"
 
+#include "backend/dependencies.h"
 #include "core/verdict.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 static gpu_os_mutex mutex;
 static gpu_loaded backends[GPU_BACKEND_COUNT];
-static bool loaded[GPU_BACKEND_COUNT];
+static bool loaded[GPU_BACKEND_COUNT], settled;
 
 bool gpu_registry_check_fork(gpu_error *error) {
   return !gpu_os_forked() ||
@@ -18,6 +19,8 @@ bool gpu_registry_check_fork(gpu_error *error) {
 
 static bool load(const gpu_session *session, const gpu_backend *backend, gpu_loaded *result,
                  gpu_error *error) {
+  if (!settled) settled = gpu_dependencies_settle(error);
+  if (!settled) return false;
   gpu_os_host_save();
   bool available = backend == &gpu_opencl && session->probe_seconds > 0
                        ? gpu_verdict_load(session, &result->listing, &result->failure)

@@ -4,6 +4,7 @@
  *
  * "unmasked" lists without the variables that hide devices, and N tries the N-th device listed.
  * The sources are OpenCL's, as gpu_opencl_load takes them. */
+#include "backend/dependencies.h"
 #include "backend/inspect.h"
 #include "backend/opencl/drivers.h"
 #include "os/child.h"
@@ -19,8 +20,9 @@ static void inspect(const char *action, const gpu_backend *backend, const char *
     for (const char *const *name = gpu_masking_variables; *name; name++)
       gpu_os_variable_unset(*name);
   gpu_record_step(records, "starting the driver");
-  bool available = backend == &gpu_opencl ? gpu_opencl_load(sources, records, &listing, &error)
-                                          : backend->load(&listing, &error);
+  bool available = gpu_dependencies_settle(&error) &&
+                   (backend == &gpu_opencl ? gpu_opencl_load(sources, records, &listing, &error)
+                                           : backend->load(&listing, &error));
   if (!available) listing.count = 0;
   long position = strtol(action, NULL, 10);
   if (position >= 1 && position <= listing.count)

@@ -1,14 +1,29 @@
 #include "backend/cuda/cuda.h"
 
 #include "backend/cuda/api.h"
+#include "backend/runtime.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef _WIN32
 #define LIBRARY "nvcuda.dll"
 #else
 #define LIBRARY "libcuda.so.1"
 #endif
+
+/* NVIDIA's file is named for its driver's branch, as libcuda.so.580.95.05 is. */
+static bool is_genuine(const char *path) {
+  const char *name = path + gpu_folder_length(path);
+  return strncmp(name, "libcuda.so.", 11) == 0 && strtol(name + 11, NULL, 10) >= 100;
+}
+
+static const gpu_runtime runtime = {
+    .vendor = "NVIDIA",
+    .pci_vendor = 0x10de,
+    .names = (const char *const[]){LIBRARY, NULL},
+    .signs = (const char *const[]){"/dev/nvidia*", "/proc/driver/nvidia", "/dev/nvmap", NULL},
+    .is_genuine = is_genuine};
 
 #define CONSTANT(name, value) name = (value),
 #define ATTRIBUTE(name, value) ATTRIBUTE_##name = (value),
@@ -145,7 +160,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
                                                  .pci_bus = ATTRIBUTE_PCI_BUS_ID,
                                                  .pci_slot = ATTRIBUTE_PCI_DEVICE_ID};
 
-  void *library = gpu_os_library_open(LIBRARY, error);
+  void *library = gpu_runtime_open(&runtime, listing, error);
   if (!library) return false;
   gpu_os_library_path(gpu_os_library_symbol(library, "cuInit"), listing->library);
   if (!gpu_symbols_load(library, own, GPU_COUNT(own), &cuda, error) ||
@@ -194,6 +209,7 @@ static gpu_device *adopt(const gpu_listing *listing, const gpu_native *native, g
 
 const gpu_backend gpu_cuda = {.adopt = adopt,
                               .name = "cuda",
+                              .runtime = &runtime,
                               .load = load,
                               .properties = properties,
                               .open = open_device,

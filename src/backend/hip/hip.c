@@ -1,7 +1,9 @@
 #include "backend/hip/hip.h"
 
 #include "backend/hip/api.h"
+#include "backend/runtime.h"
 #include "backend/twin/twin.h"
+#include "os/elf.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,6 +14,18 @@ static const char *const runtimes[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdh
 static const char *const runtimes[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
                                        "/opt/rocm/lib/libamdhip64.so", NULL};
 #endif
+
+/* AMD's runtime for Linux is built on ROCr, which reaches cards through /dev/kfd. */
+static bool is_genuine(const char *path) {
+  gpu_elf_library library;
+  return gpu_elf_read(path, &library) && strstr(library.needed, "libhsa-runtime64.so");
+}
+
+static const gpu_runtime installed = {.vendor = "AMD",
+                                      .pci_vendor = 0x1002,
+                                      .names = runtimes,
+                                      .signs = (const char *const[]){"/dev/kfd", NULL},
+                                      .is_genuine = is_genuine};
 
 #define ATTRIBUTE(name, value) ATTRIBUTE_##name = (value),
 enum { GPU_HIP_ATTRIBUTES(ATTRIBUTE) };
@@ -181,7 +195,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
                                                  .pci_bus = ATTRIBUTE_PciBusId,
                                                  .pci_slot = ATTRIBUTE_PciDeviceId};
 
-  runtime = gpu_os_library_open_any(runtimes, error);
+  runtime = gpu_runtime_open(&installed, listing, error);
   if (!runtime) return false;
   gpu_os_library_path(gpu_os_library_symbol(runtime, "hipInit"), listing->library);
   if (!gpu_symbols_load(runtime, own, GPU_COUNT(own), &hip, error) ||
@@ -217,6 +231,7 @@ static gpu_device *adopt(const gpu_listing *listing, const gpu_native *native, g
 
 const gpu_backend gpu_hip = {.adopt = adopt,
                              .name = "hip",
+                             .runtime = &installed,
                              .load = load,
                              .properties = properties,
                              .open = open_device,

@@ -9,6 +9,10 @@
 
 #ifdef _WIN32
 #define GPU_OPENCL_LOADER "OpenCL.dll"
+#elif defined(__APPLE__)
+/* It holds Apple's own OpenCL 1.2 driver, and loads no other. Registered ones are opened directly.
+ */
+#define GPU_OPENCL_LOADER "/System/Library/Frameworks/OpenCL.framework/OpenCL"
 #else
 #define GPU_OPENCL_LOADER "libOpenCL.so.1"
 #endif

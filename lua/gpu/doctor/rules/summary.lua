@@ -98,23 +98,24 @@ local function no_gpu(case)
   if case:cards_of(nil, true)[1] then
     return
   end
-  local blamed = false
+  local causes = {}
   for _, finding in ipairs(case.findings) do
     if finding.id == "devices-masked" then
       return
     end
-    blamed = blamed or finding.severity == "error"
+    causes[#causes + 1] = finding.severity == "error" and finding.id or nil
   end
   case:report {
     id = "no-gpu",
     message = "This machine has no GPU to compute on, "
       .. (case.any_works and "so kernels run on the CPU." or "and no CPU driver works."),
     evidence = { "No card of NVIDIA, AMD or Intel is on the PCI bus, and no backend lists a GPU." },
-    fix = (case.any_works or blamed) and "None is needed for that."
+    fix = case.any_works and "None is needed for that."
+      or causes[1] and ("See %s."):format(table.concat(causes, " and "))
       or case.facts.backends.opencl.disabled and "CPU drivers need OpenCL, which the settings \z
         leave out:" .. case:setting "GPU_BACKENDS"
       or "A CPU driver can run kernels. " .. vendors.install(case.facts.system, "CPU"),
-    severity = (case.any_works or blamed) and "info" or "error",
+    severity = (case.any_works or causes[1]) and "info" or "error",
   }
 end
 
