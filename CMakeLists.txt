@@ -28,7 +28,7 @@ add_custom_command(
   VERBATIM)
 
 if(WIN32)
-  set(system windows)
+  set(system_sources src/os/windows/*.c)
   set(system_libraries advapi32 cfgmgr32 setupapi)
   set(system_definitions _WIN32_WINNT=0x0602 WIN32_LEAN_AND_MEAN _CRT_SECURE_NO_WARNINGS
                          __USE_MINGW_ANSI_STDIO=1)
@@ -38,17 +38,23 @@ if(WIN32)
     message(FATAL_ERROR "Lua 5.4's library was not found; set GPU_LUA_LIBRARY to it")
   endif()
 else()
-  set(system posix)
   find_package(Threads REQUIRED)
   set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
-  set(system_definitions _GNU_SOURCE GPU_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
   set(export "__attribute__((visibility(\"default\")))")
+  if(APPLE)
+    set(system_sources src/os/posix/*.c src/os/macos/*.c)
+    set(system_definitions _DARWIN_C_SOURCE)
+  else()
+    set(system_sources src/os/posix/*.c src/os/linux/*.c)
+    set(system_definitions _GNU_SOURCE GPU_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}"
+                           GPU_SYSTEM_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
+  endif()
 endif()
 if(GPU_WERROR)
   set(warnings -Wall -Wextra -Werror)
 endif()
 
-file(GLOB lower_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c src/os/${system}/*.c
+file(GLOB lower_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c ${system_sources}
      src/backend/*.c src/backend/*/*.c)
 file(GLOB upper_sources CONFIGURE_DEPENDS src/core/*.c src/format/*.c src/lua/*.c src/lua/ops/*.c)
 
@@ -71,7 +77,10 @@ target_link_libraries(gpu_objects PUBLIC ${system_libraries})
 if(WIN32)
   install(TARGETS gpu-probe RUNTIME DESTINATION ${GPU_MODULE_DIR})
 else()
-  target_compile_options(gpu_objects PRIVATE -fno-plt)
+  if(NOT APPLE)
+    target_compile_options(gpu_objects PRIVATE -fno-plt)
+    target_link_options(gpu-probe PRIVATE -s)
+  endif()
   # A launch crosses many files. The objects keep plain code too, for libluagpu.
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
     set(link_time_code ON)
@@ -79,7 +88,6 @@ else()
     set_source_files_properties(src/core/probe.c PROPERTIES COMPILE_OPTIONS -fno-lto)
   endif()
   target_compile_options(gpu-probe PRIVATE -g0)
-  target_link_options(gpu-probe PRIVATE -s)
   set_target_properties(gpu-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
   set_source_files_properties(src/core/probe.c PROPERTIES
     OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/gpu-probe
@@ -95,6 +103,9 @@ function(link_as_module target)
   target_link_libraries(${target} PRIVATE gpu_objects)
   if(WIN32)
     target_link_libraries(${target} PRIVATE ${GPU_LUA_LIBRARY})
+  elseif(APPLE)
+    # Lua's functions come from the program that loads the module.
+    target_link_options(${target} PRIVATE "SHELL:-undefined dynamic_lookup")
   else()
     # Drivers keep threads and exit handlers that call back, so nothing may unload the module.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete)

@@ -28,7 +28,7 @@ set_target_properties(gpu_shared PROPERTIES EXPORT_NAME shared OUTPUT_NAME luagp
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 link_as_module(gpu_shared)
 
-if(NOT WIN32)
+if(NOT WIN32 AND NOT APPLE)
   target_link_options(gpu_shared PRIVATE
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/luagpu.map)
 endif()

@@ -7,13 +7,26 @@
 #ifdef _WIN32
 #define IMAGE NULL, 0
 #else
-__asm__(".pushsection .rodata\n"
-        "gpu_probe_image: .incbin \"" GPU_PROBE_FILE "\"\n"
-        "gpu_probe_image_end:\n"
+/* Mach-O has other sections than ELF, and puts an underscore before each of C's names. */
+#ifdef __APPLE__
+#define SECTION "__TEXT,__const"
+#define LABEL(name) "_" #name ":\n"
+#else
+#define SECTION ".rodata"
+#define LABEL(name) #name ":\n"
+#endif
+/* The size is a word before the image, since Apple's linker need not keep two labels together. */
+/* clang-format off */
+__asm__(".pushsection " SECTION "\n"
+        ".balign 4\n"
+        LABEL(gpu_probe_image)
+        ".long 2f - 1f\n"
+        "1: .incbin \"" GPU_PROBE_FILE "\"\n"
+        "2:\n"
         ".popsection");
-extern const char gpu_probe_image[] __attribute__((visibility("hidden")));
-extern const char gpu_probe_image_end[] __attribute__((visibility("hidden")));
-#define IMAGE gpu_probe_image, (uintptr_t)gpu_probe_image_end - (uintptr_t)gpu_probe_image
+/* clang-format on */
+extern const uint32_t gpu_probe_image[] __attribute__((visibility("hidden")));
+#define IMAGE gpu_probe_image + 1, gpu_probe_image[0]
 #endif
 
 bool gpu_probe_run(const char *action, const char *backend, const char *const *sources,

@@ -20,7 +20,7 @@ void gpu_os_cards(void (*visit)(const gpu_os_card *card, void *argument), void *
 bool gpu_os_has_gpu(void);
 
 typedef struct {
-  const char *name; /* "linux" or "windows" */
+  const char *name; /* "linux", "macos" or "windows" */
   char release[128];
   char processor[32];         /* the system's, which a 32-bit program's is not */
   char folder[GPU_PATH_SIZE]; /* System32, on Windows */

@@ -53,7 +53,8 @@ typedef struct {
   void *argument;
 } gpu_os_thread;
 
-/* `thread` must stay in place until it is joined. The new thread takes no signals. */
+/* `thread` must stay in place until it is joined. The new thread takes no signals, and has at
+ * least 8 MiB of stack. */
 bool gpu_os_thread_start(gpu_os_thread *thread, void (*run)(void *), void *argument);
 void gpu_os_thread_join(gpu_os_thread *thread);
 

@@ -1,5 +1,7 @@
 #include "os/child.h"
 
+#include "os/posix/private.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -7,37 +9,31 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EXECUTABLE_MEMORY 0x10u /* MFD_EXEC, which kernels before 6.3 refuse */
+enum { REPORT_IN, REPORT_OUT, OUTPUT_IN, OUTPUT_OUT, DESCRIPTOR_COUNT };
 
-enum { REPORT_IN, REPORT_OUT, OUTPUT_IN, OUTPUT_OUT, PROGRAM, DESCRIPTOR_COUNT };
+int gpu_posix_above_standard(int descriptor) {
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  int higher = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  return higher;
+}
 
-static bool open_descriptors(const void *image, size_t size, int all[DESCRIPTOR_COUNT]) {
-  all[PROGRAM] = memfd_create("gpu-probe", MFD_CLOEXEC | EXECUTABLE_MEMORY);
-  if (all[PROGRAM] < 0) all[PROGRAM] = memfd_create("gpu-probe", MFD_CLOEXEC);
-  if (all[PROGRAM] < 0 || write(all[PROGRAM], image, size) != (ssize_t)size ||
-      pipe2(all + REPORT_IN, O_CLOEXEC) != 0 || pipe2(all + OUTPUT_IN, O_CLOEXEC) != 0)
-    return false;
-  /* In a host that has closed its standard streams, the child's own would overwrite these. */
-  for (int i = 0; i < DESCRIPTOR_COUNT; i++) {
-    int low = all[i];
-    if (low > STDERR_FILENO) continue;
-    all[i] = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(low);
-    if (all[i] < 0) return false;
+static bool open_pipes(int all[DESCRIPTOR_COUNT]) {
+  bool opened = gpu_posix_pipe(all + REPORT_IN) && gpu_posix_pipe(all + OUTPUT_IN);
+  for (int i = 0; opened && i < DESCRIPTOR_COUNT; i++) {
+    all[i] = gpu_posix_above_standard(all[i]);
+    opened = all[i] >= 0;
   }
-  return true;
+  return opened;
 }
 
 /* In a session of its own, the child has no terminal to write to and no Ctrl-C to die of. */
-static int spawn(const int all[DESCRIPTOR_COUNT], const char *const *arguments, pid_t *process) {
-  char path[64];
-  snprintf(path, sizeof path, "/proc/self/fd/%d", all[PROGRAM]);
+static int spawn(const char *path, const int all[DESCRIPTOR_COUNT], const char *const *arguments,
+                 pid_t *process) {
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
   sigset_t none, every;
@@ -52,7 +48,9 @@ static int spawn(const int all[DESCRIPTOR_COUNT], const char *const *arguments, 
   int code = posix_spawn_file_actions_adddup2(&actions, all[REPORT_OUT], STDOUT_FILENO);
   if (!code) code = posix_spawn_file_actions_adddup2(&actions, all[OUTPUT_OUT], STDERR_FILENO);
   if (!code) code = posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-  if (!code) code = posix_spawn(process, path, &actions, &attributes, (char **)arguments, environ);
+  if (!code)
+    code = posix_spawn(process, path, &actions, &attributes, (char **)arguments,
+                       gpu_posix_environment());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return code;
@@ -109,11 +107,11 @@ static void watch(pid_t process, const int all[DESCRIPTOR_COUNT], double seconds
 
 bool gpu_os_child_run(const void *image, size_t size, const char *const *arguments, double seconds,
                       gpu_os_child *child, gpu_error *error) {
-  int all[DESCRIPTOR_COUNT] = {-1, -1, -1, -1, -1};
+  int all[DESCRIPTOR_COUNT] = {-1, -1, -1, -1};
   pid_t process = 0;
-  int code = open_descriptors(image, size, all) ? spawn(all, arguments, &process)
-             : errno                            ? errno
-                                                : EIO;
+  gpu_posix_program program;
+  bool ready = gpu_posix_program_open(image, size, &program) && open_pipes(all);
+  int code = ready ? spawn(program.path, all, arguments, &process) : errno ? errno : EIO;
   if (code == 0) {
     close(all[REPORT_OUT]);
     close(all[OUTPUT_OUT]);
@@ -122,14 +120,15 @@ bool gpu_os_child_run(const void *image, size_t size, const char *const *argumen
   }
   for (int i = 0; i < DESCRIPTOR_COUNT; i++)
     if (all[i] >= 0) close(all[i]);
-  return code == 0 ||
-         gpu_fail(error, GPU_NOT_ALLOWED, "starting it from memory failed: %s", strerror(code));
+  gpu_posix_program_close(&program);
+  return code == 0 || gpu_fail(error, GPU_NOT_ALLOWED, "starting it from %s failed: %s",
+                               gpu_posix_program_place, strerror(code));
 }
 
 FILE *gpu_os_child_begin(int *count, char ***arguments) {
   (void)count;
   (void)arguments;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  gpu_posix_end_with_parent();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   int report = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -1,4 +1,4 @@
-#include "os/os.h"
+#include "os/posix/private.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -20,7 +20,8 @@ bool gpu_os_file_stat(const char *path, gpu_os_file_info *info) {
   info->is_directory = S_ISDIR(status.st_mode);
   info->is_private = status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
   info->size = (uint64_t)status.st_size;
-  info->modified = (int64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+  struct timespec modified = gpu_posix_modified(&status);
+  info->modified = (int64_t)modified.tv_sec * 1000000000 + modified.tv_nsec;
   return true;
 }
 
@@ -110,6 +111,6 @@ bool gpu_os_directory_list(const char *path, void (*visit)(const char *name, voi
 bool gpu_os_cache_directory(char path[GPU_PATH_SIZE]) {
   if (gpu_os_variable("XDG_CACHE_HOME", path, GPU_PATH_SIZE) && path[0] == '/') return true;
   if (!gpu_os_variable("HOME", path, GPU_PATH_SIZE) || path[0] != '/') return false;
-  gpu_append(path, GPU_PATH_SIZE, "/.cache");
+  gpu_append(path, GPU_PATH_SIZE, "/%s", gpu_posix_caches);
   return true;
 }

@@ -1,25 +1,20 @@
-#include "os/os.h"
+#include "os/posix/private.h"
 
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 bool gpu_os_variable(const char *name, char *value, size_t size) {
   const char *found = getenv(name);
   if (!found || strlen(found) >= size) return false;
   memcpy(value, found, strlen(found) + 1);
   return true;
-}
-
-void gpu_os_prefer_large_pages(void *memory, size_t bytes) {
-  size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = (page - (uintptr_t)memory % page) % page;
-  if (bytes > skipped)
-    madvise((char *)memory + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
 }
 
 static bool forked;
@@ -41,10 +36,8 @@ bool gpu_os_forked(void) {
   return forked;
 }
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): glibc's hook for thread-local destructors. */
-extern int __cxa_thread_atexit_impl(void (*)(void *), void *, void *) __attribute__((weak));
-
 static void (*exit_function)(void);
+static gpu_os_flag exit_is_unordered;
 
 /* A second call would come after the drivers' thread-local data has been destroyed. */
 static void run_once(void) {
@@ -60,12 +53,12 @@ static void run_for_thread(void *unused) {
 /* Exit handlers run newest first, and a driver's compiler adds some at any time. The exiting
  * thread's own destructors run before them all. */
 void gpu_os_at_exit(void (*run)(void)) {
-  static bool on_main_thread;
+  static bool asked;
   __atomic_store_n(&exit_function, run, __ATOMIC_RELEASE);
   atexit(run_once);
-  if (!__cxa_thread_atexit_impl || syscall(SYS_gettid) != getpid() || on_main_thread) return;
-  on_main_thread = true;
-  __cxa_thread_atexit_impl(run_for_thread, NULL, &on_main_thread);
+  if (!gpu_posix_on_main_thread() || asked) return;
+  asked = true;
+  gpu_os_flag_set(&exit_is_unordered, !gpu_posix_at_thread_exit(run_for_thread));
 }
 
 #define STANDARD_SIGNALS 32
@@ -105,6 +98,8 @@ void gpu_os_host_save(void) {
 }
 
 void gpu_os_host_restore(void) {
+  /* musl has no thread-local destructors, so there our exit handler is made the newest again. */
+  if (gpu_os_flag_get(&exit_is_unordered)) atexit(run_once);
   sigaltstack(&signal_stack, NULL);
   gpu_os_lock(&signals.mutex);
   if (--signals.savers == 0) mend_driver_list();

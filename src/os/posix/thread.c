@@ -4,17 +4,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
-#include <unistd.h>
 
-_Static_assert(sizeof(pthread_mutex_t) <= sizeof(gpu_os_mutex), "a mutex fits");
-
-void gpu_os_lock(gpu_os_mutex *mutex) {
-  pthread_mutex_lock((pthread_mutex_t *)mutex);
-}
-
-void gpu_os_unlock(gpu_os_mutex *mutex) {
-  pthread_mutex_unlock((pthread_mutex_t *)mutex);
-}
+/* A vendor's compiler expects what glibc gives a thread. macOS gives 512 KiB, and musl 128 KiB. */
+#define LEAST_STACK ((size_t)8 << 20)
 
 long gpu_os_flag_get(const gpu_os_flag *flag) {
   return __atomic_load_n(&flag->value, __ATOMIC_ACQUIRE);
@@ -33,23 +25,24 @@ static void *enter(void *argument) {
 bool gpu_os_thread_start(gpu_os_thread *thread, void (*run)(void *), void *argument) {
   thread->run = run;
   thread->argument = argument;
+  pthread_attr_t attributes;
+  size_t stack = 0;
+  if (pthread_attr_init(&attributes) != 0) return false;
+  pthread_attr_getstacksize(&attributes, &stack);
+  if (stack < LEAST_STACK) pthread_attr_setstacksize(&attributes, LEAST_STACK);
   sigset_t all, saved;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &saved);
   pthread_t handle;
-  bool started = pthread_create(&handle, NULL, enter, thread) == 0;
+  bool started = pthread_create(&handle, &attributes, enter, thread) == 0;
   pthread_sigmask(SIG_SETMASK, &saved, NULL);
+  pthread_attr_destroy(&attributes);
   if (started) thread->handle = (uintptr_t)handle;
   return started;
 }
 
 void gpu_os_thread_join(gpu_os_thread *thread) {
   pthread_join((pthread_t)thread->handle, NULL);
-}
-
-int gpu_os_processor_count(void) {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 double gpu_os_now(void) {

@@ -29,7 +29,8 @@ static unsigned __stdcall enter(void *argument) {
 bool gpu_os_thread_start(gpu_os_thread *thread, void (*run)(void *), void *argument) {
   thread->run = run;
   thread->argument = argument;
-  thread->handle = _beginthreadex(NULL, 0, enter, thread, 0, NULL);
+  thread->handle =
+      _beginthreadex(NULL, 8 << 20, enter, thread, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
   return thread->handle != 0;
 }
 
