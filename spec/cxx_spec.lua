@@ -87,6 +87,27 @@ devices.each(function(device)
     assert.equal(6, sums[1])
   end)
 
+  it("takes a kernel that is named twice", function()
+    local source = "template <class T, int N> __global__ void f(T *x) { *x = N; }\n"
+    local x = device:buffer("i32", 1)
+    device:kernel(source, { name = "f<int, 3>", instances = { "f<int, 3>", "f<int,3>" } })(1, x)
+    assert.equal(3, x[1])
+    local both = device:program(source .. "__global__ void g() {}", { instances = { "g", "g" } })
+    assert.equal("program {g}", tostring(both))
+  end)
+
+  it("has the integer types that hold an address", function()
+    local x = device:buffer("i64", 2)
+    device:kernel [[
+      #include <cstddef>
+      #include <cstdint>
+      __global__ void f(int64_t *x) {
+        x[0] = (std::ptrdiff_t)((intptr_t)(x + 1) - (std::intptr_t)x);
+        x[1] = (ptrdiff_t)((uintptr_t)-1 / 2 + (std::uintptr_t)x % 8);
+      }]](1, x)
+    assert.same({ 8, math.maxinteger }, x:totable())
+  end)
+
   it("rounds the size up to whole groups", function()
     local total = device:buffer("u32", 1)
     program:kernel "count"({ 10, 3, group = { 4, 2 } }, total)

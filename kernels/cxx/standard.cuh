@@ -12,20 +12,24 @@ typedef unsigned uint32_t;
 #if !defined(__HIPCC_RTC__) || HIP_VERSION_MAJOR >= 7
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
-typedef decltype((char *)0 - (char *)0) intptr_t;
-typedef decltype(sizeof(0)) uintptr_t;
 #endif
+typedef decltype((char *)0 - (char *)0) intptr_t;
+typedef decltype((char *)0 - (char *)0) ptrdiff_t;
+typedef decltype(sizeof(0)) uintptr_t;
 
 namespace std {
 using ::int16_t;
 using ::int32_t;
 using ::int64_t;
 using ::int8_t;
+using ::intptr_t;
+using ::ptrdiff_t;
 using ::size_t;
 using ::uint16_t;
 using ::uint32_t;
 using ::uint64_t;
 using ::uint8_t;
+using ::uintptr_t;
 #ifndef __HIPCC_RTC__
 using ::abs, ::fabs, ::floor, ::ceil, ::round, ::trunc, ::fmin, ::fmax, ::fmod, ::fma, ::sqrt;
 using ::exp, ::exp2, ::log, ::log2, ::log10, ::pow, ::sin, ::cos, ::tan, ::tanh, ::atan, ::atan2;

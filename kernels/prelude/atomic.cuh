@@ -51,3 +51,17 @@ template <> __device__ inline long long __gpu_atomic_max(long long *p, long long
   return __atomic_fetch_max(p, x, __ATOMIC_RELAXED);
 }
 #endif
+
+// NVIDIA's cards add doubles in one instruction from sm_60 on. Earlier ones swap bits instead.
+template <class T> __gpu_inline T __gpu_atomic_add_float(T *p, T x) {
+  return atomicAdd(p, x);
+}
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600
+__gpu_inline double __gpu_atomic_add_float(double *p, double x) {
+  for (unsigned long long seen = 0, found;; seen = found) {
+    double old = __gpu_bits<double>(seen);
+    found = atomicCAS((unsigned long long *)p, seen, __gpu_bits<unsigned long long>(old + x));
+    if (found == seen) return old;
+  }
+}
+#endif

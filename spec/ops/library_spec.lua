@@ -150,6 +150,50 @@ devices.each(function(device)
     assert.is_true(report().live.handles <= 4)
   end)
 
+  if device.backend == "hip" then
+    -- A hipBLAS that depends on a rocBLAS in ./lib, whose library has these files.
+    local function with_rocblas(files, setup)
+      folder:write("rocblas.c", "void rocblas_create_handle(void) {}")
+      folder:run(
+        install(device)
+          .. [[rm -rf lib; mkdir lib && cc -shared -o lib/librocblas.so rocblas.c &&
+          cc -shared -o lib/hipblas.so -x c /dev/null -Wl,--no-as-needed -Llib -lrocblas \
+            -L"$GPU_BUILD/standin/hipblas" -l:libhipblas.so.0 -Wl,-rpath,"$PWD/lib" &&
+          for file in ]]
+          .. files
+          .. "; do mkdir -p lib/${file%/*} && touch lib/$file; done"
+      )
+      return run('io.write(product "f32")', "export GPU_BLAS=$PWD/lib/hipblas.so " .. (setup or ""))
+    end
+
+    it("keeps rocBLAS, which would abort, from a chip that it has no file for", function()
+      local reason = "rocBLAS has no Tensile library for gfx906 in "
+        .. folder:path "lib/rocblas/library"
+      local stem = " rocblas/library/TensileLibrary_lazy_"
+      local output = with_rocblas(stem .. "gfx1030.dat" .. stem .. "gfx9060.dat")
+      assert.equal(refusal("warning", reason), output)
+    end)
+
+    for _, file in ipairs {
+      "rocblas/library/TensileLibrary_lazy_gfx906.dat",
+      "rocblas/library/gfx906-xnack-/TensileLibrary_gfx906.yaml",
+      "rocblas/2.47.0/library/TensileLibrary.dat",
+    } do
+      it("uses a rocBLAS that has " .. file, function()
+        assert.equal("right by library\n", with_rocblas(file))
+      end)
+    end
+
+    it("looks for rocBLAS's files only where ROCBLAS_TENSILE_LIBPATH says", function()
+      local output =
+        with_rocblas("rocblas/library/TensileLibrary.dat", "ROCBLAS_TENSILE_LIBPATH=/absent")
+      assert.equal(
+        refusal("warning", "rocBLAS has no Tensile library for gfx906 in /absent"),
+        output
+      )
+    end)
+  end
+
   if device.backend == "cuda" then
     it("passes over a cuBLAS that is newer than the driver", function()
       local script = [[

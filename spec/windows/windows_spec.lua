@@ -191,6 +191,47 @@ describe("on Windows #build", function()
     assert.same({ false, true }, { report.hardware[1].works, report.hardware[2].works })
   end)
 
+  spec("HIP takes the runtime that has an SDK, whatever the SDK's minor version", function()
+    -- Every function succeeds, and there is one device, whose limits are all 1024.
+    local function imitation(pattern, own)
+      local text = own
+      local source = scratch.run "cat src/backend/twin/api.h src/backend/hip/api.h"
+      for name in (source .. " hiprtcGetErrorString "):gmatch(pattern) do
+        text = text:find(" " .. name .. "%(") and text
+          or ("%sint %s() { return 0; }\n"):format(text, name)
+      end
+      return text
+    end
+    for _, major in ipairs { 6, 7 } do
+      local own = [[
+        int hipRuntimeGetVersion(int *version) { *version = %d0400000; return 0; }
+        int hipGetDeviceCount(int *count) { *count = 1; return 0; }
+        int hipDeviceGetAttribute(int *value) { *value = 1024; return 0; }
+        int hipDeviceTotalMem(long long *bytes) { *bytes = 1 << 30; return 0; }
+        int hipMemGetInfo(long long *a, long long *b) { *a = *b = 1 << 30; return 0; }
+        int hipMalloc(void **memory) { *memory = (void *)256; return 0; }]]
+      library(("app/amdhip64_%d.dll"):format(major), imitation("%f[%w]hip%u%w+", own:format(major)))
+    end
+    folder:run "mkdir -p old/bin new/bin"
+    library("old/bin/hiprtc0507.dll", "int nothing;")
+    library("new/bin/hiprtc0602.dll", imitation("hiprtc%u%w+", ""))
+    for _, sdk in ipairs { "old", "new" } do
+      local own = '#include <stdio.h>\nint hipblasCreate() { puts("%s"); return 0; }\n'
+      library(sdk .. "/bin/hipblas.dll", imitation("hipblas%u%w+", own:format(sdk)))
+    end
+    wine.registry(folder, {})
+    local script = [[
+      print(gpu.backends().hip.version, gpu.backends().hip.compiler)
+      io.stdout:flush()
+      local a = gpu.device("hip"):empty("f32", 256, 256)
+      a:matmul(a)]]
+    local setup = ("unset GPU_BLAS; export HIP_PATH=%s WINEPATH=%s"):format(
+      scratch.quote(wine.path(folder, "old")),
+      scratch.quote(wine.path(folder, "new/bin"))
+    )
+    assert.equal("6.4\thiprtc 6.2\nnew\n", wine.lua(folder, script, setup))
+  end)
+
   -- This Wine runs only 64-bit programs, so the two views and bitnesses change places.
 
   spec("a program that has OpenCL only in the other bitness", function()

@@ -96,6 +96,9 @@ typedef struct {
 typedef struct {
   void *handle;
   size_t max_group_size, static_shared;
+  size_t sure_group_size; /* at most max_group_size; only a launch tells if a larger one fits */
+  /* Set by the caller: the kernel cannot tell a launch from its parts, each at a global offset. */
+  bool divisible;
 } gpu_function;
 
 typedef struct {

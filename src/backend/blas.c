@@ -10,8 +10,10 @@ bool gpu_blas_try(const char *file, void *argument) {
   if (!library && reason.code == ENOENT) return false;
   if (library &&
       gpu_symbols_load(library, blas->symbols, blas->symbol_count, blas->table, &reason) &&
-      (!blas->fits || blas->fits(&reason)))
+      (!blas->fits || blas->fits(&reason))) {
+    blas->library = library;
     return true;
+  }
   return gpu_fail(&blas->failure, GPU_DRIVER_ERROR, "%s does not serve as %s: %s", file, blas->name,
                   reason.text);
 }

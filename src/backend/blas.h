@@ -16,6 +16,7 @@ typedef struct gpu_blas {
 
   gpu_os_mutex mutex;
   bool searched, found;
+  void *library; /* once it is found */
   gpu_error failure;
 } gpu_blas;
 

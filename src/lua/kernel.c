@@ -63,6 +63,7 @@ static gpu_kernel *make_kernel(lua_State *L, gpu_module *module) {
   gpu_append(kernel->name, sizeof kernel->name, "%s", get_text(L, "name"));
   kernel->translated = get_flag(L, "translated");
   kernel->whole_groups = get_flag(L, "whole_groups");
+  kernel->function.divisible = get_flag(L, "divisible");
   kernel->grouped = get_flag(L, "grouped");
   /* A library's shared memory is out of the source scan's sight. */
   kernel->cooperative =

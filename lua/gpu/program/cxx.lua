@@ -97,7 +97,9 @@ local function users_source(self)
     end
   end
   for name, header in pairs(self.includes.named) do
-    if header and (header.replaced or misread(header.text)) then
+    -- hiprtc writes each header to a file of its name, which must stay inside hiprtc's own folder.
+    local escapes = self.target.backend == "hip" and name:find "%.%.[/\\]"
+    if header and not escapes and (header.replaced or misread(header.text)) then
       table.insert(source.header_names, name)
       table.insert(source.header_texts, located(header))
       table.insert(source.options, "-I" .. header.directory)
@@ -183,10 +185,11 @@ end
 ---it, the binary names them, at the cost of compiling again.
 ---@param self gpu.program.Job
 ---@param names string[] the guess, which is corrected
+---@param instances string[] the start of it, which the caller asked for
 ---@return gpu.native.Compiled compiled
 ---@return string[] symbols
-local function compile_kernels(self, names)
-  local source, instances = users_source(self), self.made.instances
+local function compile_kernels(self, names, instances)
+  local source = users_source(self)
   local compiled, symbols = compile(self, source, names)
   if not compiled.binary and #names > #instances then
     table.move(instances, 1, #names, 1, names)
@@ -199,6 +202,18 @@ local function compile_kernels(self, names)
     messages.raise(compiled)
   end
   return compiled, symbols
+end
+
+---hiprtc fails when it is given a name twice, and some releases drop its spaces first.
+---@param names string[]
+---@return string[]
+local function distinct(names)
+  local kept, seen = {}, {}
+  for _, name in ipairs(names) do
+    local key = name:gsub("%s", "")
+    kept[#kept + 1], seen[key] = not seen[key] and name or nil, true
+  end
+  return kept
 end
 
 ---@param self gpu.program.Job
@@ -215,7 +230,8 @@ function cxx.build(self)
     end
     outlines[outline.name] = outline
   end
-  local compiled, symbols = compile_kernels(self, names)
+  names = distinct(names)
+  local compiled, symbols = compile_kernels(self, names, distinct(self.made.instances))
   local kernels, seen = {}, {}
   for index, name in ipairs(names) do
     local outline, symbol = outlines[name:match("^[%w_:]*")], symbols[index]

@@ -34,6 +34,7 @@ local request = require "gpu.program.request"
 ---@field whole_groups? boolean
 ---@field cooperative boolean
 ---@field grouped boolean
+---@field divisible? boolean an OpenCL driver may run its launch in parts
 ---@field refusal? string why it cannot be launched
 
 ---@class gpu.program.Plan

@@ -169,6 +169,29 @@ local function compile_described(self, source, locate, bare)
   return compiled
 end
 
+-- What gives another answer in a part of a launch than in the whole, and a name made by pasting.
+local WHOLE_LAUNCH = {
+  "get_global_size",
+  "get_global_offset",
+  "get_global_linear_id",
+  "get_group_id",
+  "get_num_groups",
+  "get_[%w_]*%s*##",
+}
+
+---@param self gpu.program.Job
+---@param source gpu.native.Source
+---@return boolean divisible no kernel of the program could tell that its launch came in parts
+local function is_divisible(self, source)
+  local text = source.text .. table.concat(source.options, " ")
+  for _, pattern in ipairs(WHOLE_LAUNCH) do
+    if text:find(pattern) then
+      return false
+    end
+  end
+  return self.includes.complete
+end
+
 ---@param self gpu.program.Job
 ---@return gpu.program.Plan
 return function(self)
@@ -192,7 +215,9 @@ return function(self)
     end
   end
   local probed = unknown[1] and probe_types(self, unknown, source) or {}
+  local divisible = is_divisible(self, source)
   for _, kernel in ipairs(kernels) do
+    kernel.divisible = divisible
     local outline = outlines[kernel.name] or { cooperative = false, grouped = true }
     kernel.cooperative, kernel.grouped = outline.cooperative, outline.grouped
     for index, raw in ipairs(kernel.parameters) do

@@ -9,6 +9,8 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <climits>
+#include <cstring>
 #include <vector>
 
 namespace {
@@ -24,7 +26,7 @@ Program &unwrap(hiprtcProgram program) {
 }
 
 void *real() {
-  static void *library = open_real(REAL_HIP);
+  static void *library = open_real(text_setting("STANDIN_HIPRTC_LIBRARY", REAL_HIP).c_str());
   return library;
 }
 
@@ -101,6 +103,11 @@ hiprtcResult hiprtcVersion(int *major, int *minor) {
 
 hiprtcResult hiprtcCreateProgram(hiprtcProgram *handle, const char *source, const char *name,
                                  int count, const char **headers, const char **header_names) {
+  // AMD's compiler writes files of these names below a temporary folder, and follows "..".
+  auto escapes = [](const char *path) { return std::strstr(path, "../") != nullptr; };
+  if (escapes(name) || std::strlen(name) > NAME_MAX ||
+      std::any_of(header_names, header_names + count, escapes))
+    return HIPRTC_ERROR_INVALID_INPUT;
   std::vector<const char *> texts(headers, headers + count);
   std::vector<const char *> names(header_names, header_names + count);
   for (auto [own_name, text] : {std::pair{"hip/hip_runtime.h", "\n"},

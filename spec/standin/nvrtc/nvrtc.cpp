@@ -5,6 +5,7 @@
 
 #include <nvrtc.h>
 
+#include <regex>
 #include <sstream>
 #include <vector>
 
@@ -45,6 +46,23 @@ bool names_unknown_architecture(const char *option) {
   return std::count(known.begin(), known.end(), std::strtol(name + 4, nullptr, 10)) == 0;
 }
 
+// NVRTC 13 has dropped the cards before sm_75. For one of them, the source sees the card's own
+// __CUDA_ARCH__, and is then compiled for sm_75.
+long dropped_architecture() {
+  long card = long(setting("STANDIN_CUDA_CAPABILITY", 90));
+  return card < 75 ? card : 0;
+}
+
+// What ptxas would refuse on that card.
+bool needs_later_card(nvrtcProgram program) {
+  size_t size = 0;
+  REAL(nvrtcGetPTXSize)(program, &size);
+  std::string ptx(size, '\0');
+  REAL(nvrtcGetPTX)(program, ptx.data());
+  return dropped_architecture() < 60 &&
+         std::regex_search(ptx, std::regex(R"((atom|red)[.\w]*\.add\.f64)"));
+}
+
 nvrtcResult make_image(nvrtcProgram program, std::string &image) {
   size_t cubin_size = 0, ptx_size = 0;
   nvrtcResult result = REAL(nvrtcGetCUBINSize)(program, &cubin_size);
@@ -55,6 +73,8 @@ nvrtcResult make_image(nvrtcProgram program, std::string &image) {
   std::string ptx(ptx_size, '\0');
   REAL(nvrtcGetPTX)(program, ptx.data());
   ptx.resize(std::strlen(ptx.c_str()));
+  if (long card = dropped_architecture())
+    ptx.replace(ptx.find(".target sm_75") + 11, 2, std::to_string(card));
   int major = 0, minor = 0;
   nvrtcVersion(&major, &minor);
   attach(image, {major, ptx});
@@ -88,7 +108,11 @@ const char *nvrtcGetErrorString(nvrtcResult result) {
 nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name,
                                int count, const char *const *headers, const char *const *names) {
   FALLIBLE();
-  nvrtcResult result = REAL(nvrtcCreateProgram)(program, source, name, count, headers, names);
+  std::string text = source;
+  if (long card = dropped_architecture())
+    text.insert(0, "#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ " + std::to_string(10 * card) +
+                       "\n#line 1\n");
+  nvrtcResult result = REAL(nvrtcCreateProgram)(program, text.c_str(), name, count, headers, names);
   ledger.count("programs", result == NVRTC_SUCCESS);
   return result;
 }
@@ -108,7 +132,12 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
   FALLIBLE();
   if (std::any_of(options, options + count, names_unknown_architecture))
     return NVRTC_ERROR_INVALID_OPTION;
-  return REAL(nvrtcCompileProgram)(program, count, options);
+  if (!dropped_architecture()) return REAL(nvrtcCompileProgram)(program, count, options);
+  std::vector<const char *> raised(options, options + count);
+  for (const char *&option : raised)
+    if (std::strstr(option, "architecture=sm_")) option = "--gpu-architecture=sm_75";
+  nvrtcResult result = REAL(nvrtcCompileProgram)(program, count, raised.data());
+  return result == NVRTC_SUCCESS && needs_later_card(program) ? NVRTC_ERROR_COMPILATION : result;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size) {

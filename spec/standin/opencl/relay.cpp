@@ -8,12 +8,14 @@
 
 #include <cstring>
 #include <tuple>
+#include <utility>
 
 namespace {
 
 Ledger &ledger = *new Ledger("STANDIN_OPENCL",
                              {"contexts", "queues", "buffers", "programs", "kernels", "events"});
 cl_icd_dispatch real, relay;
+decltype(real.clEnqueueNDRangeKernel) real_launch; // where a vendor's habits stand in `real`
 
 __attribute__((destructor)) void report() {
   ledger.write_report();
@@ -83,6 +85,50 @@ cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
   return status;
 }
 
+bool imitates(const char *vendor) {
+  return text_setting("STANDIN_OPENCL_HABITS") == vendor;
+}
+
+cl_int about_device(cl_device_id device, cl_device_info name, size_t room, void *to, size_t *size) {
+  cl_int status = real.clGetDeviceInfo(device, name, room, to, size);
+  if (status != CL_SUCCESS || !to) return status;
+  if (name == CL_DEVICE_VENDOR_ID) *static_cast<cl_uint *>(to) = imitates("amd") ? 0x1002 : 0x10de;
+  if (name == CL_DEVICE_TYPE) *static_cast<cl_device_type *>(to) = CL_DEVICE_TYPE_GPU;
+  if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) *static_cast<size_t *>(to) = 1024;
+  return status;
+}
+
+cl_int about_kernel(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                    size_t room, void *to, size_t *size) {
+  cl_int status = real.clGetKernelWorkGroupInfo(kernel, device, name, room, to, size);
+  if (status == CL_SUCCESS && to && name == CL_KERNEL_WORK_GROUP_SIZE)
+    *static_cast<size_t *>(to) = 256;
+  return status;
+}
+
+// Of a dimension with over 2^30 items, only the first and the last group run, to save time.
+cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+              const size_t *size, const size_t *group, cl_uint waits, const cl_event *after,
+              cl_event *event) {
+  size_t first[3] = {}, last[3] = {}, count[3] = {}, items = 1;
+  bool shortened = false;
+  for (cl_uint d = 0; d < dimensions; d++) {
+    count[d] = imitates("amd") ? uint32_t(size[d]) : size[d];
+    if (group && count[d] != size[d]) return CL_INVALID_GLOBAL_WORK_SIZE;
+    size_t width = group ? group[d] : 1;
+    items *= width;
+    first[d] = last[d] = offset ? offset[d] : 0;
+    if (count[d] <= 1 << 30) continue;
+    if (count[d] % width != 0) return CL_INVALID_WORK_GROUP_SIZE;
+    last[d] += count[d] - width;
+    count[d] = width;
+    shortened = true;
+  }
+  if (items > size_t(setting("STANDIN_OPENCL_GROUP", 1024))) return CL_OUT_OF_RESOURCES;
+  if (shortened) real_launch(queue, kernel, dimensions, first, count, group, waits, after, nullptr);
+  return real_launch(queue, kernel, dimensions, last, count, group, waits, after, event);
+}
+
 #define FALLIBLE(name) make_fallible<&cl_icd_dispatch::name>(relay.name, #name)
 #define COUNTED(Object)                                                                            \
   relay.clRetain##Object = count_reference<&cl_icd_dispatch::clRetain##Object, 1>;                 \
@@ -91,6 +137,11 @@ cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
 void fill_table() {
   relay = real;
   relay.clGetDeviceIDs = list_devices;
+  if (imitates("amd") || imitates("nvidia")) {
+    relay.clGetDeviceInfo = about_device;
+    relay.clGetKernelWorkGroupInfo = about_kernel;
+    real_launch = std::exchange(real.clEnqueueNDRangeKernel, launch);
+  }
   FALLIBLE(clCreateContext);
   FALLIBLE(clCreateCommandQueue);
   FALLIBLE(clCreateBuffer);

@@ -4,11 +4,14 @@
 #include "backend/runtime.h"
 #include "backend/twin/twin.h"
 #include "os/elf.h"
+#include "os/machine.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef _WIN32
+#define NEWEST_MAJOR 7
 static const char *const runtimes[] = {"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll", NULL};
 #else
 static const char *const runtimes[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
@@ -86,19 +89,22 @@ void gpu_hip_beside_runtime(const char *name, char path[GPU_PATH_SIZE]) {
   gpu_append(path, GPU_PATH_SIZE, "%s", name);
 }
 
-/* Early runtimes hold hiprtc themselves; later it is a library of the same version. */
+/* Early runtimes hold hiprtc themselves; later it is a library of the same major version. */
 static void *open_hiprtc(gpu_error *error) {
   if (gpu_os_library_symbol(runtime, "hiprtcCompileProgram")) return runtime;
-  char name[64], path[GPU_PATH_SIZE] = "";
+  char path[GPU_PATH_SIZE];
 #ifdef _WIN32
-  snprintf(name, sizeof name, "hiprtc%02d%02d.dll", major, minor);
-  if (gpu_os_variable("HIP_PATH", path, sizeof path))
-    gpu_append(path, sizeof path, "/bin/%s", name);
+  if (gpu_hip_sdk_compiler(major, minor, path)) return gpu_os_library_open(path, error);
+  gpu_error_set(error, GPU_NO_DEVICE,
+                "no hiprtc%02d*.dll is below HIP_PATH, on PATH or in AMD's usual folder", major);
+  error->code = ENOENT;
+  return NULL;
 #else
+  char name[64];
   snprintf(name, sizeof name, "libhiprtc.so.%d", major);
   gpu_hip_beside_runtime(name, path);
+  return gpu_os_library_open_any((const char *[]){path, name, NULL}, error);
 #endif
-  return gpu_os_library_open_any((const char *[]){name, path[0] ? path : NULL, NULL}, error);
 }
 
 static bool load_hiprtc(gpu_twin_compiler *hiprtc, gpu_error *error) {
@@ -113,9 +119,13 @@ static bool load_hiprtc(gpu_twin_compiler *hiprtc, gpu_error *error) {
     error->code = absent ? 0 : GPU_COMPILER_UNLOADABLE;
     return false;
   }
-  /* hiprtcVersion gives 9.0 in every release, so the runtime's version names it. */
-  snprintf(hiprtc->about.name, sizeof hiprtc->about.name, "hiprtc %d.%d", major, minor);
-  gpu_os_library_path(gpu_os_library_symbol(library, "hiprtcVersion"), hiprtc->about.path);
+  char *path = hiprtc->about.path;
+  gpu_os_library_path(gpu_os_library_symbol(library, "hiprtcVersion"), path);
+  /* hiprtcVersion gives 9.0 in every release, so a DLL's name or the runtime's version names it. */
+  const char *file = path + gpu_folder_length(path);
+  bool is_dll = strncmp(file, "hiprtc0", 7) == 0 && file[7];
+  snprintf(hiprtc->about.name, sizeof hiprtc->about.name, "hiprtc %d.%d", major,
+           is_dll ? (int)strtol(file + 8, NULL, 10) : minor);
   return true;
 }
 
@@ -123,7 +133,7 @@ static const gpu_twin_compiler *compiler(const gpu_device *device, gpu_error *er
   (void)device;
   static gpu_os_mutex mutex, turns;
   /* hiprtc 5.2 crashes when two threads work in it, even on separate programs. */
-  static gpu_twin_compiler hiprtc = {.turns = &turns};
+  static gpu_twin_compiler hiprtc = {.turns = &turns, .program_name = "program.hip"};
   gpu_os_lock(&mutex);
   bool loaded = hiprtc.about.name[0] || load_hiprtc(&hiprtc, error);
   gpu_os_unlock(&mutex);
@@ -158,6 +168,15 @@ static bool ask(const char *name, void *answer, int device) {
          function(answer, device) == 0;
 }
 
+/* Up to 6.1, HIP calls no device integrated. These are the chips that LLVM lists as APUs. */
+static bool is_apu(const char *target) {
+  static const char chips[] = " gfx801 gfx810 gfx902 gfx909 gfx90c gfx1013 gfx1033 gfx1035 gfx1036"
+                              " gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 ";
+  char word[32] = "";
+  gpu_append(word, sizeof word, " %.*s ", (int)strcspn(target, ":"), target);
+  return strstr(chips, word) != NULL;
+}
+
 static bool finish(gpu_device *device, gpu_error *error) {
   gpu_twin_device *twin = device->native;
   uint64_t answer[GPU_HIP_PROPERTIES_SIZE / sizeof(uint64_t)] = {0};
@@ -173,9 +192,24 @@ static bool finish(gpu_device *device, gpu_error *error) {
     return gpu_fail(error, GPU_DRIVER_ERROR, "hipGetDeviceProperties failed");
   gpu_append(device->architecture, sizeof device->architecture, "%s", target);
   gpu_append(twin->target, sizeof twin->target, "--gpu-architecture=%s", target);
+  device->integrated |= is_apu(device->architecture);
   snprintf(device->vendor, sizeof device->vendor, "AMD");
   snprintf(device->driver, sizeof device->driver, "HIP %d.%d", major, minor);
   return true;
+}
+
+static void *open_runtime(gpu_listing *listing, gpu_error *error) {
+#ifdef _WIN32
+  /* A display driver brings several runtimes. The one to take is the one that has a compiler. */
+  for (int i = 0; runtimes[i]; i++) {
+    char path[GPU_PATH_SIZE];
+    if (!gpu_os_library_find(runtimes[i], path) || !gpu_hip_sdk_compiler(NEWEST_MAJOR - i, 0, path))
+      continue;
+    void *library = gpu_os_library_open(runtimes[i], error);
+    if (library) return library;
+  }
+#endif
+  return gpu_runtime_open(&installed, listing, error);
 }
 
 static bool load(gpu_listing *listing, gpu_error *error) {
@@ -195,7 +229,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
                                                  .pci_bus = ATTRIBUTE_PciBusId,
                                                  .pci_slot = ATTRIBUTE_PciDeviceId};
 
-  runtime = gpu_runtime_open(&installed, listing, error);
+  runtime = open_runtime(listing, error);
   if (!runtime) return false;
   gpu_os_library_path(gpu_os_library_symbol(runtime, "hipInit"), listing->library);
   if (!gpu_symbols_load(runtime, own, GPU_COUNT(own), &hip, error) ||

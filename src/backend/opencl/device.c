@@ -89,6 +89,15 @@ static void read_extensions(gpu_device *device) {
     gpu_device_set_pci(device, pci[0], pci[1], pci[2]);
 }
 
+/* Mesa's drivers for these vendors' cards have neither habit. */
+static void note_habits(gpu_device *device, const char *platform) {
+  gpu_opencl_device *own = device->native;
+  if (strcmp(platform, "rusticl") == 0 || strcmp(platform, "Clover") == 0) return;
+  own->understates_groups = strcmp(device->vendor, "NVIDIA") == 0 || strstr(platform, "NVIDIA");
+  own->narrow_range = (strcmp(device->vendor, "AMD") == 0 && device->type == GPU_TYPE_GPU) ||
+                      strstr(platform, "AMD Accelerated");
+}
+
 static bool describe(gpu_device *device, const char *platform, gpu_error *error) {
   const gpu_opencl_device *own = device->native;
   if (!own->id || !own->cl.clGetDeviceInfo)
@@ -123,6 +132,7 @@ static bool describe(gpu_device *device, const char *platform, gpu_error *error)
   bytes(own, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes, sizeof sizes);
   memcpy(device->max_group, sizes, sizeof device->max_group);
   read_extensions(device);
+  note_habits(device, platform);
   if (device->subgroup_size == 0)
     device->subgroup_size = (size_t)integer(own, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
   if (device->subgroup_size == 0) device->subgroup_size = 1;
@@ -157,7 +167,8 @@ bool gpu_opencl_list_platform(const gpu_opencl_functions *cl, void *platform, gp
     gpu_device *device =
         gpu_device_create(&gpu_opencl, listing, listing->count, sizeof(gpu_opencl_device), error);
     if (!device) return false;
-    *(gpu_opencl_device *)device->native = (gpu_opencl_device){*cl, platform, ids[i], NULL};
+    *(gpu_opencl_device *)device->native =
+        (gpu_opencl_device){.cl = *cl, .platform = platform, .id = ids[i]};
     if (describe(device, name, error)) {
       listing->count++;
     } else {

@@ -21,6 +21,10 @@ typedef struct {
 typedef struct {
   gpu_opencl_functions cl;
   void *platform, *id, *context;
+  /* NVIDIA's driver gives 256 as the largest group of every kernel, and runs larger ones. */
+  bool understates_groups;
+  /* AMD's driver has 32 bits for the items of a dimension, and checks that only beside a group. */
+  bool narrow_range;
 } gpu_opencl_device;
 
 static inline const gpu_opencl_device *gpu_opencl_of(const gpu_device *device) {

@@ -1,4 +1,4 @@
-/* Building programs, and launching their kernels. */
+/* Building programs, and opening their kernels. */
 #include "backend/opencl/private.h"
 
 #include <string.h>
@@ -157,45 +157,15 @@ bool gpu_opencl_function_open(const gpu_device *device, void *module, const char
     code = own->cl.clGetKernelWorkGroupInfo(kernel, own->id, CL_KERNEL_LOCAL_MEM_SIZE,
                                             sizeof shared, &shared, NULL);
   if (code != 0) own->cl.clReleaseKernel(kernel);
-  *function = (gpu_function){kernel, group_size, (size_t)shared};
+  *function = (gpu_function){.handle = kernel,
+                             .max_group_size = group_size,
+                             .sure_group_size = group_size,
+                             .static_shared = (size_t)shared};
+  if (own->understates_groups && group_size == 256)
+    function->max_group_size = device->max_group_size;
   return gpu_opencl_check(code, "clGetKernelWorkGroupInfo", error);
 }
 
 void gpu_opencl_function_close(const gpu_device *device, gpu_function *function) {
   gpu_opencl_of(device)->cl.clReleaseKernel(function->handle);
-}
-
-static bool enqueue(const gpu_device *device, void *stream, const gpu_function *function,
-                    const gpu_launch *launch, void **event, gpu_error *error) {
-  const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
-  for (int i = 0; i < launch->count; i++) {
-    const gpu_argument *argument = &launch->arguments[i];
-    size_t size = argument->size;
-    const void *value = argument->kind == GPU_ARGUMENT_VALUE ? argument->value : NULL;
-    if (argument->kind == GPU_ARGUMENT_MEMORY) {
-      size = sizeof(void *);
-      value = argument->memory.handle ? &argument->memory.handle : NULL;
-    }
-    int32_t code = cl->clSetKernelArg(function->handle, (uint32_t)i, size, value);
-    if (code != 0) return gpu_opencl_check(code, "clSetKernelArg", error);
-  }
-  int32_t code = cl->clEnqueueNDRangeKernel(
-      stream, function->handle, (uint32_t)launch->dimensions, NULL, launch->size,
-      launch->group[0] ? launch->group : NULL, 0, NULL, event);
-  return gpu_opencl_check(code, "clEnqueueNDRangeKernel", error);
-}
-
-bool gpu_opencl_launch(const gpu_device *device, void *stream, const gpu_function *function,
-                       const gpu_launch *launch, gpu_error *error) {
-  return enqueue(device, stream, function, launch, NULL, error);
-}
-
-bool gpu_opencl_launch_timed(const gpu_device *device, void *stream, const gpu_function *function,
-                             const gpu_launch *launch, void **event, gpu_error *error) {
-  const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
-  void *own = NULL;
-  if (!enqueue(device, stream, function, launch, &own, error)) return false;
-  if (*event) cl->clReleaseEvent(*event);
-  *event = own;
-  return gpu_opencl_check(cl->clFlush(stream), "clFlush", error);
 }

@@ -38,6 +38,7 @@ static worker *take(const gpu_twin_blas *blas, const gpu_device *device, const v
   if (one) *link = one->next;
   gpu_os_unlock(&mutex);
   if (one) return one;
+  if (blas->serves && !blas->serves(device, error)) return NULL;
 
   one = gpu_allocate(sizeof *one, error);
   if (one && check(blas, blas->create(&one->handle), "starting", error)) {

@@ -50,7 +50,8 @@ static bool compile(const gpu_twin_compiler *compiler, const char *target, const
   for (int i = 0; i < source->options.count; i++) options[i + 1] = source->options.items[i];
   void *program = NULL;
   if (compiler->turns) gpu_os_lock(compiler->turns);
-  int code = compiler->create(&program, source->text, source->file, source->header_names.count,
+  const char *name = compiler->program_name ? compiler->program_name : source->file;
+  int code = compiler->create(&program, source->text, name, source->header_names.count,
                               source->header_texts.items, source->header_names.items);
   bool ok = check(compiler, code, GPU_DRIVER_ERROR, error) &&
             build(compiler, program, options, source, compiled, error);

@@ -22,7 +22,10 @@ bool gpu_twin_function_open(const gpu_device *device, void *module, const char *
       !GPU_TWIN_CALL("asking about a kernel", function_attribute, &shared,
                      TWIN_FUNCTION_SHARED_BYTES, handle))
     return false;
-  *function = (gpu_function){handle, (size_t)threads, (size_t)shared};
+  *function = (gpu_function){.handle = handle,
+                             .max_group_size = (size_t)threads,
+                             .sure_group_size = (size_t)threads,
+                             .static_shared = (size_t)shared};
   return true;
 }
 

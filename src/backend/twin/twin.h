@@ -17,6 +17,9 @@ typedef struct {
   const char *(*error_name)(int);
   gpu_compiler about;
   gpu_os_mutex *turns; /* optional: held while it works, where threads cannot share it */
+  /* Optional: replaces the source's own name. From 5.7 hiprtc writes the source to a file of that
+   * name, wherever its ".." parts lead. Messages take their names from #line. */
+  const char *program_name;
 } gpu_twin_compiler;
 
 /* A loaded cuBLAS or hipBLAS. */
@@ -24,6 +27,8 @@ typedef struct {
   GPU_TWIN_BLAS_FUNCTIONS(GPU_TWIN_POINTER)
   const char *name;
   int untransposed; /* the vendor's number for a matrix that is taken as it is */
+  /* Optional: refuses a device, before the library is started on it. */
+  bool (*serves)(const gpu_device *device, gpu_error *error);
 } gpu_twin_blas;
 
 typedef struct gpu_twin_device gpu_twin_device;

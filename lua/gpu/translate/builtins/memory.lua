@@ -44,7 +44,7 @@ local function add_float(unit, arguments)
   end
   local passed =
     { unit:convert(arguments[1], types.pointer(type)), unit:convert(arguments[2], type) }
-  return { type = type, code = code.call("::atomicAdd", passed) }
+  return { type = type, code = code.call("__gpu_atomic_add_float", passed) }
 end
 
 ---How a `vload` or `vstore` function addresses memory.
