@@ -7,6 +7,7 @@
 #include "core/verdict.h"
 #include "lua/doctor.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -99,11 +100,14 @@ static void library(lua_State *L, gpu_records *answer) {
 }
 
 static void node(lua_State *L, gpu_records *answer) {
-  char group[128];
-  bool denied = gpu_os_device_denied(luaL_checkstring(L, 1), group, sizeof group);
+  gpu_os_node file;
+  gpu_os_node_examine(luaL_checkstring(L, 1), &file);
   gpu_record_start(answer, "run");
-  gpu_record_flag(answer, "denied", denied);
-  gpu_record_text(answer, "group", group);
+  gpu_record_flag(answer, "denied", file.refusal != 0);
+  if (file.refusal) gpu_record_text(answer, "refusal", file.refusal == EPERM ? "EPERM" : "EACCES");
+  gpu_record_integer(answer, "mode", file.mode);
+  gpu_record_flag(answer, "mode_allows", file.mode_allows);
+  gpu_record_text(answer, "group", file.group);
   gpu_record_end(answer);
 }
 

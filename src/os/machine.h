@@ -31,8 +31,17 @@ void gpu_os_describe(gpu_os_system *system);
 /* What this program is built for: "x86-64", "x86", "arm64", and so on. */
 extern const char gpu_os_processor[];
 
-/* Whether this user is refused reading and writing a device file. Gives its group's name. */
-bool gpu_os_device_denied(const char *path, char *group, size_t size);
+/* A device file, as this user meets it. All zeros for one that does not exist. */
+typedef struct {
+  /* What reading and writing it gives: 0, EACCES, or EPERM, which Linux gives for a device that the
+   * process's control group has no rule for. */
+  int refusal;
+  unsigned mode;    /* its permission bits */
+  bool mode_allows; /* those bits let this user read and write */
+  char group[128];
+} gpu_os_node;
+
+void gpu_os_node_examine(const char *path, gpu_os_node *node);
 
 /* Adds text that changes when the machine restarts, where the system has such a thing. */
 void gpu_os_boot_stamp(char *text, size_t size);

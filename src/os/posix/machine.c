@@ -18,18 +18,28 @@ void gpu_posix_describe(const char *name, gpu_os_system *system) {
                                                  : processor);
 }
 
-bool gpu_os_device_denied(const char *path, char *group, size_t size) {
+static bool is_in_group(gid_t group) {
+  gid_t groups[1024];
+  int count = getgroups(GPU_COUNT(groups), groups);
+  while (count > 0 && groups[count - 1] != group) count--;
+  return count > 0 || group == getgid();
+}
+
+void gpu_os_node_examine(const char *path, gpu_os_node *node) {
   struct stat status;
   struct group entry, *found = NULL;
   char strings[16384];
-  group[0] = '\0';
-  if (stat(path, &status) != 0) return false;
+  *node = (gpu_os_node){0};
+  if (stat(path, &status) != 0) return;
   getgrgid_r(status.st_gid, &entry, strings, sizeof strings, &found);
   if (found)
-    gpu_append(group, size, "%s", found->gr_name);
+    gpu_append(node->group, sizeof node->group, "%s", found->gr_name);
   else
-    gpu_append(group, size, "%u", (unsigned)status.st_gid);
-  return access(path, R_OK | W_OK) != 0 && (errno == EACCES || errno == EPERM);
+    gpu_append(node->group, sizeof node->group, "%u", (unsigned)status.st_gid);
+  node->mode = status.st_mode & 0777;
+  int shift = status.st_uid == getuid() ? 6 : is_in_group(status.st_gid) ? 3 : 0;
+  node->mode_allows = (node->mode >> shift & 06) == 06;
+  if (access(path, R_OK | W_OK) != 0 && (errno == EACCES || errno == EPERM)) node->refusal = errno;
 }
 
 void gpu_os_variables(void (*visit)(const char *entry, void *argument), void *argument) {

@@ -181,11 +181,9 @@ void gpu_os_describe(gpu_os_system *system) {
   gpu_windows_narrow(value.text, system->folder, sizeof system->folder);
 }
 
-bool gpu_os_device_denied(const char *path, char *group, size_t size) {
+void gpu_os_node_examine(const char *path, gpu_os_node *node) {
   (void)path;
-  (void)size;
-  group[0] = '\0';
-  return false;
+  *node = (gpu_os_node){0};
 }
 
 void gpu_os_boot_stamp(char *text, size_t size) {
