@@ -29,6 +29,9 @@
 #ifndef VENDOR
 #define VENDOR 0
 #endif
+#ifndef LOG
+#define LOG "error: the compiler back end was not found"
+#endif
 #ifndef TYPE
 #define TYPE CL_DEVICE_TYPE_GPU
 #endif
@@ -99,6 +102,8 @@ static cl_int CL_API_CALL list_devices(void *self, cl_ulong type, cl_uint room, 
                                        cl_uint *count) {
   if (HAS("crash-in-devices")) crash();
   if (HAS("empty")) return CL_DEVICE_NOT_FOUND;
+  if (HAS("address-space") && !(getenv("NEOReadDebugKeys") && getenv("OverrideGpuAddressSpace")))
+    return CL_DEVICE_NOT_FOUND;
   if (to && !HAS("no-handles")) *to = &device;
   if (count) *count = 1;
   return CL_SUCCESS;
@@ -126,7 +131,7 @@ static cl_int build(void) {
 }
 
 static cl_int build_log(void *a, void *b, cl_uint name, size_t room, void *to, size_t *size) {
-  return TEXT_ANSWER(HAS("build") ? "error: the compiler back end was not found" : "");
+  return TEXT_ANSWER(HAS("build") ? LOG : "");
 }
 
 static cl_int about_program(void *self, cl_uint name, size_t room, void *to, size_t *size) {

@@ -42,6 +42,7 @@ bool gpu_variable_matters(const char *entry) {
       " NVIDIA_VISIBLE_DEVICES NVIDIA_DRIVER_CAPABILITIES HIP_VISIBLE_DEVICES HIP_PATH"
       " ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL HSA_OVERRIDE_GFX_VERSION ROC_ENABLE_PRE_VEGA"
       " RUSTICL_ENABLE MESA_LOADER_DRIVER_OVERRIDE DRI_PRIME ZE_AFFINITY_MASK POCL_DEVICES"
+      " POCL_LLVM_CPU_NAME POCL_KERNELLIB_NAME NEOReadDebugKeys OverrideGpuAddressSpace"
       " CONDA_PREFIX GPU_NVRTC ";
   char name[64];
   snprintf(name, sizeof name, " %.*s ", (int)strcspn(entry, "="), entry);

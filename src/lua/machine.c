@@ -6,6 +6,7 @@
 #include "core/registry.h"
 #include "core/verdict.h"
 #include "lua/doctor.h"
+#include "os/elf.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -96,6 +97,9 @@ static void library(lua_State *L, gpu_records *answer) {
   gpu_error error;
   if (!gpu_os_library_find(luaL_checkstring(L, 1), path)) return;
   record_value(answer, "run", "path", path);
+  char real[GPU_PATH_SIZE];
+  gpu_elf_real_path(path, real);
+  record_value(answer, "run", "real", real);
   if (!gpu_os_library_fits(path, &error)) record_value(answer, "run", "error", error.text);
 }
 

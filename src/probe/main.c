@@ -1,24 +1,51 @@
 /* gpu-probe: opens drivers where their crashes harm nobody, and reports what it sees.
  *
- *   gpu-probe list|unmasked|N BACKEND [SOURCE...]
+ *   gpu-probe list|unmasked|N|"NAME=value ..." BACKEND [SOURCE...]
+ *   gpu-probe list nvml
+ *   gpu-probe list nodes PATH...
  *
- * "unmasked" lists without the variables that hide devices, and N tries the N-th device listed.
- * The sources are OpenCL's, as gpu_opencl_load takes them. */
+ * "unmasked" lists without the variables that hide devices, "NAME=value ..." lists with these
+ * variables, and N tries the N-th device listed. The sources are OpenCL's, as gpu_opencl_load takes
+ * them. "nvml" asks NVIDIA's management library, and "nodes" opens device files. */
+#include "backend/cuda/nvml.h"
 #include "backend/dependencies.h"
 #include "backend/inspect.h"
 #include "backend/opencl/drivers.h"
 #include "os/child.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void inspect(const char *action, const gpu_backend *backend, const char *const *sources,
+static void set_variables(char *entries) {
+#ifdef _WIN32
+  (void)entries; /* no rule for Windows tries one */
+#else
+  for (char *entry = strtok(entries, " "); entry; entry = strtok(NULL, " ")) putenv(entry);
+#endif
+}
+
+static void open_nodes(const char *const *paths, gpu_records *records) {
+  for (; *paths; paths++) {
+    FILE *file = fopen(*paths, "r+b");
+    int code = file ? 0 : errno;
+    if (file) fclose(file);
+    if (code != EPERM && code != EACCES) continue;
+    gpu_record_start(records, "nodes");
+    gpu_record_text(records, "path", *paths);
+    gpu_record_text(records, "refusal", code == EPERM ? "EPERM" : "EACCES");
+    gpu_record_end(records);
+  }
+}
+
+static void inspect(char *action, const gpu_backend *backend, const char *const *sources,
                     gpu_records *records) {
   static gpu_listing listing;
   gpu_error error;
   if (strcmp(action, "unmasked") == 0)
     for (const char *const *name = gpu_masking_variables; *name; name++)
       gpu_os_variable_unset(*name);
+  if (strchr(action, '=')) set_variables(action);
   gpu_record_step(records, "starting the driver");
   bool available = gpu_dependencies_settle(&error) &&
                    (backend == &gpu_opencl ? gpu_opencl_load(sources, records, &listing, &error)
@@ -33,10 +60,19 @@ static void inspect(const char *action, const gpu_backend *backend, const char *
 
 int main(int count, char **arguments) {
   gpu_records records = {.stream = gpu_os_child_begin(&count, &arguments)};
-  for (int i = 0; records.stream && count >= 3 && i < GPU_BACKEND_COUNT; i++) {
-    if (strcmp(arguments[2], gpu_backends[i]->name) != 0) continue;
+  const char *subject = records.stream && count >= 3 ? arguments[2] : "";
+  const gpu_backend *backend = NULL;
+  for (int i = 0; i < GPU_BACKEND_COUNT; i++)
+    if (strcmp(subject, gpu_backends[i]->name) == 0) backend = gpu_backends[i];
+  if (backend || strcmp(subject, "nvml") == 0 || strcmp(subject, "nodes") == 0) {
+    const char *const *rest = (const char *const *)arguments + 3;
     fputs(GPU_REPORT_BEGIN, records.stream);
-    inspect(arguments[1], gpu_backends[i], (const char *const *)arguments + 3, &records);
+    if (backend)
+      inspect(arguments[1], backend, rest, &records);
+    else if (strcmp(subject, "nvml") == 0)
+      gpu_nvml_inspect(&records);
+    else
+      open_nodes(rest, &records);
     fputs(GPU_REPORT_END, records.stream);
     fflush(records.stream);
     gpu_os_child_end();

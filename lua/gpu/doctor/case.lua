@@ -16,6 +16,7 @@ local vendors = require "gpu.doctor.vendors"
 ---@class gpu.doctor.Case
 ---@field facts table
 ---@field windows boolean
+---@field wsl boolean
 ---@field bits integer of the program: 32 or 64
 ---@field cards gpu.doctor.Card[]
 ---@field devices table[] each with `backend`, `works` and perhaps `card`
@@ -105,6 +106,7 @@ function Case.new(facts)
   case.windows = facts.system.name == "windows"
   case.bits = facts.system.program:find "64" and 64 or 32
   setmetatable(case, Case)
+  case.wsl = case:node "/dev/dxg" ~= nil or facts.system.release:find "microsoft.*WSL2" ~= nil
   for index, card in ipairs(facts.cards) do
     case.cards[index] = card_on_bus(card)
   end
@@ -121,8 +123,10 @@ function Case.new(facts)
     end
   end
   -- Some sandboxes, and WSL, show no PCI bus.
-  local in_wsl = case:node "/dev/dxg" and facts.backends.cuda.listing.library ~= ""
-  if not case:cards_of("NVIDIA", true)[1] and (case:node "/dev/nvidia%d+" or in_wsl) then
+  local in_wsl = case:node "/dev/dxg"
+    and (facts.backends.cuda.listing.library ~= "" or facts.nvidia.management)
+  local is_seen = case:node "/dev/nvidia%d+" or in_wsl or facts.nvidia.cards[1]
+  if is_seen and not case:cards_of("NVIDIA", true)[1] then
     table.insert(case.cards, inferred_card("NVIDIA", "an NVIDIA card", ""))
   end
   return case
@@ -235,7 +239,8 @@ end
 ---@field id string
 ---@field message string
 ---@field evidence table lines, among which false and nil are passed over
----@field fix string
+---@field fix string with `unknown`, only what is safe to say, or ""
+---@field unknown? boolean no rule knows the cause
 ---@field cards? gpu.doctor.Card[] those that it concerns
 ---@field settles? boolean it explains all else that fails for them
 ---@field fault? boolean something is broken, even if no card is known to need it
@@ -258,6 +263,26 @@ function Case:severity(draft)
   return cards[1] and not draft.minor and not draft.optional and "warning" or "info"
 end
 
+--- Says that the cause is unknown, and adds what someone who looks for it will ask about.
+---@param draft gpu.doctor.Draft
+---@param lines string[] the evidence so far
+function Case:admit(draft, lines)
+  local system = self.facts.system
+  lines[#lines + 1] = ("The system is %s %s%s."):format(
+    system.name,
+    system.release,
+    system.container and ", in a container" or ""
+  )
+  local card = draft.cards and draft.cards[1]
+  local driver = card and (card.facts.driver .. " " .. card.facts.driver_version):match "^%s*(.*%S)"
+  lines[#lines + 1] = driver and ("The card's system driver is %s."):format(driver)
+  table.move(self.facts.variables, 1, #self.facts.variables, #lines + 1, lines)
+  draft.message = draft.message .. " The cause is not one that the doctor knows."
+  draft.fix = "None is known. "
+    .. (draft.fix ~= "" and draft.fix .. "\n" or "")
+    .. "For a bug report, attach the file from:\n  lua-gpu doctor --save facts.json"
+end
+
 ---@param draft gpu.doctor.Draft
 function Case:report(draft)
   local keys, lines = {}, {}
@@ -267,6 +292,9 @@ function Case:report(draft)
   table.sort(keys)
   for index, key in ipairs(keys) do
     lines[index] = draft.evidence[key]
+  end
+  if draft.unknown then
+    self:admit(draft, lines)
   end
   table.insert(self.findings, {
     id = draft.id,

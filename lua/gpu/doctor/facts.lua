@@ -77,14 +77,36 @@ local SHAPE = {
       problem = "integer",
     },
   },
-  nodes = { { path = "string!", denied = "boolean", group = "string" } },
+  nodes = {
+    {
+      path = "string!",
+      denied = "boolean",
+      refusal = "string?", -- "EACCES" or "EPERM"
+      group = "string",
+      mode = "integer",
+      mode_allows = "boolean", -- this user
+      address = "string", -- of its card, where it is known to serve one alone
+    },
+  },
   nvidia = {
     version = "string?", -- of the loaded kernel module
     open = "boolean",
     installed = "boolean", -- a module exists for this kernel; nil where that cannot be seen
     management = "string?", -- NVML's library
+    cards = { -- as NVML gives them
+      {
+        address = "string",
+        shared = "boolean", -- its compute mode is the default
+        instances = "integer", -- only with MIG on
+      },
+    },
   },
   kfd = { present = "boolean", targets = { "integer" } },
+  comgr = {
+    checked = "boolean",
+    found = "string?", -- the copy that ROCm gets, where that is not its own
+    own = "string?",
+  },
   backends = { cuda = BACKEND, hip = BACKEND, opencl = BACKEND },
   loader = LISTING,
   drivers = {
@@ -94,6 +116,8 @@ local SHAPE = {
       unused = "string?", -- "overridden", "disabled", "other-view" or "unregistered"
       alone = LISTING,
       conflict = run {},
+      version = "string?", -- of its package
+      with_workaround = "integer", -- how many GPUs it lists with vendors.INTEL_WORKAROUND
     },
   },
 }

@@ -1,6 +1,7 @@
 -- Gathers the facts about this machine. Drivers are opened in children, and here only once a child
 -- has come through them.
 
+local Case = require "gpu.doctor.case"
 local ask = require "gpu.doctor.ask"
 local facts_format = require "gpu.doctor.facts"
 local vendors = require "gpu.doctor.vendors"
@@ -159,6 +160,18 @@ local function is_safe(listing)
   return listing.outcome == "finished"
 end
 
+---@param facts table
+---@return boolean healthy there is a GPU, each card is reached, and each device ran the kernel
+local function is_healthy(facts)
+  local case = Case.new(facts_format.check(facts))
+  for _, device in ipairs(case.devices) do
+    if not device.works then
+      return false
+    end
+  end
+  return case.gpu_works == true and not case:unlisted()[1]
+end
+
 ---@param state lightuserdata
 ---@return table facts
 return function(state)
@@ -203,6 +216,11 @@ return function(state)
       backend.host = ask.about("here", state, index)
       backend.host.outcome = "finished"
     end
+  end
+  if machine.name == "linux" and not is_healthy(facts) then
+    require "gpu.doctor.causes"(facts, ask, function(...)
+      return not facts.unprobed and ask.about("probe", state, ...) or {}
+    end)
   end
   facts.default = ask.about("choose", state, safe).id
   return facts

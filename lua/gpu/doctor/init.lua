@@ -9,7 +9,18 @@ local doctor = {}
 local MAX_FILE = 4 << 20
 
 -- Causes come before their symptoms: a rule passes over the cards that an earlier one has settled.
-local RULES = { "kernel", "nvidia", "amd", "backends", "opencl", "trials", "summary" }
+local RULES = {
+  "kernel",
+  "nodes",
+  "masks",
+  "nvidia",
+  "amd",
+  "backends",
+  "opencl",
+  "empty",
+  "trials",
+  "summary",
+}
 
 ---@class gpu.doctor.Diagnosis
 ---@field report table

@@ -88,7 +88,10 @@ return function(facts, ask)
     for _, path in ipairs(ask.glob(pattern)) do
       if not path:find "^/dev/nvidia%-" or path == "/dev/nvidia-uvm" then
         local node = ask.about("node", path)
-        table.insert(facts.nodes, { path = path, denied = node.denied, group = node.group })
+        local render = path:match "renderD%d+"
+        local about = render and ask.read(("/sys/class/drm/%s/device/uevent"):format(render))
+        node.path, node.address = path, about and about:match "PCI_SLOT_NAME=(%S+)"
+        table.insert(facts.nodes, node)
       end
     end
   end

@@ -120,6 +120,7 @@ end
 local function heading(facts)
   local system = facts.system
   local name = system.name == "windows" and "Windows " .. system.release
+    or system.name == "macos" and "macOS"
     or unless_empty(system.distribution)
     or "Linux"
   return ("gpu %s on %s (%s%s)%s"):format(

@@ -14,6 +14,9 @@ vendors.MASKS = {
   GPU_DEVICE_ORDINAL = { AMD = true },
 }
 
+-- With these, an old compute runtime of Intel's finds its GPUs on Linux 6.8 and later.
+vendors.INTEL_WORKAROUND = "NEOReadDebugKeys=1 OverrideGpuAddressSpace=48"
+
 -- OpenCL drivers' libraries: on Linux, and on Windows for each kind of program.
 vendors.DRIVER_FILES = {
   linux = {

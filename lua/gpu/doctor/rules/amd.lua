@@ -76,4 +76,102 @@ local function override(case)
   end
 end
 
-return { skipped_by_kfd, override }
+---@param case gpu.doctor.Case
+---@return table[] runs in which one of ROCm's runtimes failed, each with its `library`
+local function failures(case)
+  local hip, runs = case.facts.backends.hip, {}
+  local listings, opencl = { hip.listing, hip.host }, ""
+  for _, driver in ipairs(case.facts.drivers) do
+    if not driver.unused and vendors.of_driver(driver) == "AMD" then
+      listings[#listings + 1], opencl = driver.alone, driver.alone.library
+    end
+  end
+  local function add(run, library)
+    local words = table.concat(
+      { run.error or "", case.ending(run) or run.error and run.output or "", run.log:sub(1, 2000) },
+      "\n"
+    )
+    runs[#runs + 1] = words:find "%S" and not run.absent and { library = library, words = words }
+      or nil
+  end
+  for _, listing in ipairs(listings) do
+    add(listing, listing.library)
+  end
+  for _, device in ipairs(case.devices) do
+    if
+      device.backend == "hip"
+      or device.driver:find "^AMD"
+      or device.card and device.vendor == "AMD" and opencl ~= ""
+    then
+      add(device.trial, device.backend == "hip" and hip.listing.library or opencl)
+    end
+  end
+  return runs
+end
+
+---@param case gpu.doctor.Case
+---@param run table
+---@return string? path of a copy in conda's environment that the failure's own words point to
+local function named_comgr(case, run)
+  local prefix = case:variable "CONDA_PREFIX"
+  for path in run.words:gmatch "/[^%s:'\"(]*libamd_comgr[%w.]*" do
+    local is_conda = path:find "conda" or prefix and path:find(prefix .. "/", 1, true) == 1
+    if is_conda and path:match "^.*/" ~= run.library:match "^.*/" then
+      return path
+    end
+  end
+  -- Every log names a temporary folder "comgr-...", which is no complaint about the library.
+  local words = run.words:lower():gsub("comgr%-", "")
+  local folder = prefix and prefix .. "/lib"
+  local searched = ":" .. (case:variable "LD_LIBRARY_PATH" or ""):gsub("/%f[:\0]", "") .. ":"
+  local is_suspect = folder
+    and searched:find(":" .. folder .. ":", 1, true)
+    and run.library:find(prefix, 1, true) ~= 1
+  if
+    is_suspect
+    and words:find "comgr"
+    and not words:find "/libamd_comgr"
+    and not case.facts.comgr.checked
+  then
+    return folder .. "/libamd_comgr.so"
+  end
+  return nil
+end
+
+---@param case gpu.doctor.Case
+local function shadowed_comgr(case)
+  local comgr, runs, cards = case.facts.comgr, failures(case), case:cards_of "AMD"
+  local found, run = comgr.found, runs[1]
+  for _, other in ipairs(runs) do
+    if not found then
+      found, run = named_comgr(case, other), other
+    end
+  end
+  if found and run and cards[1] then
+    local prefix, path = case:variable "CONDA_PREFIX", case:variable "LD_LIBRARY_PATH"
+    local is_conda = found:find "conda" or prefix and found:find(prefix .. "/", 1, true) == 1
+    case:report {
+      id = "amd-comgr-shadowed",
+      message = ("ROCm fails, and gets %s libamd_comgr, its compiler library, in place of its \z
+        own."):format(is_conda and "conda's" or "another installation's"),
+      evidence = {
+        (comgr.found and "The loader finds %s first." or "The failure points to %s."):format(found),
+        comgr.own and ("ROCm's own is %s."):format(comgr.own),
+        path and "LD_LIBRARY_PATH=" .. path,
+        (run.words:gsub("\n+", "\n"):match "^%s*(.*%S)"),
+      },
+      fix = ("Take %s off LD_LIBRARY_PATH, or put ROCm's lib folder before it."):format(
+        found:match "^(.*)/" or found
+      )
+        .. (
+          is_conda
+            and " Or leave conda's environment, or remove its copy:\n  conda remove rocm-comgr"
+          or ""
+        ),
+      cards = cards,
+      settles = true,
+    }
+  end
+end
+
+return { skipped_by_kfd, shadowed_comgr, override }

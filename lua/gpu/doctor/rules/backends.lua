@@ -14,12 +14,8 @@ local function failure(case, name)
   local run, title = case.facts.backends[name].listing, name:upper()
   if case.ending(run) then
     local others = name == "cuda" and "hip,opencl" or "cuda,opencl"
-    local draft =
-      libraries.fatal(case, "The " .. title .. " driver", run, "Update or reinstall it.")
-    draft.fix = draft.fix
-      .. " Until then, keep programs from opening it:"
-      .. case:setting("GPU_BACKENDS", others)
-    return draft
+    local avoid = "This keeps programs from opening it:" .. case:setting("GPU_BACKENDS", others)
+    return libraries.fatal(case, "The " .. title .. " driver", run, avoid)
   elseif not run.error or run.absent then
     return nil
   elseif run.error:find "too old" or run.code == INSUFFICIENT_DRIVER then
@@ -63,16 +59,19 @@ local function host_only(case)
       end
     end
     if ids[1] then
+      local reason = host.error or host.skipped
+      local is_clash = libraries.is_clash(reason)
       case:report {
         id = "library-unloadable",
         message = ("%s works in a new process, but not inside this program."):format(
           table.concat(ids, ", ")
         ),
-        evidence = { host.error or host.skipped },
-        fix = "Either the program has loaded its own copy of a library that the driver needs, \z
-          such as "
-          .. "libstdc++ or LLVM: update or remove that copy. Or the machine has changed since the "
-          .. "program first looked: start it again.",
+        evidence = { reason },
+        fix = is_clash
+            and "The program has loaded another version of a library that the driver needs. \z
+              Update or remove that copy, or load the driver's copy first with LD_PRELOAD."
+          or "If the machine has changed since the program first looked, start the program again.",
+        unknown = not is_clash,
         cards = cards,
         fault = true,
       }

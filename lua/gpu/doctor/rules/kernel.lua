@@ -1,13 +1,6 @@
--- Causes below every backend: containers, the kernel's driver, permissions and masks.
+-- Causes below every backend: containers, and the kernel's driver.
 
-local facts_format = require "gpu.doctor.facts"
 local vendors = require "gpu.doctor.vendors"
-
-local NODES = {
-  NVIDIA = { "/dev/nvidiactl", "/dev/nvidia%d+", "/dev/nvidia%-uvm" },
-  AMD = { "/dev/kfd", "/dev/dri/renderD%d+" },
-  Intel = { "/dev/dri/renderD%d+" },
-}
 
 local PASS_THROUGH = {
   NVIDIA = "Install the NVIDIA Container Toolkit on the host, and start the container with the "
@@ -173,6 +166,8 @@ local PROBLEMS = {
   [22] = "It is disabled. Enable it in Device Manager.",
   [14] = "Restart Windows.",
 }
+-- The codes for which Device Manager itself asks for a driver to be installed.
+local NOT_INSTALLED = { [0] = true, [1] = true, [18] = true, [28] = true }
 
 ---@param case gpu.doctor.Case
 local function no_driver(case)
@@ -181,6 +176,8 @@ local function no_driver(case)
     if cards[1] then
       local facts = cards[1].facts
       local module = vendor == "AMD" and "amdgpu" or "i915"
+      local is_failing = facts.problem
+        and not (PROBLEMS[facts.problem] or NOT_INSTALLED[facts.problem])
       case:report {
         id = "no-kernel-driver",
         message = ("%s has no working driver in the system."):format(case.names(cards)),
@@ -194,11 +191,13 @@ local function no_driver(case)
           facts.problem and ("Device Manager shows code %d."):format(facts.problem),
         },
         fix = PROBLEMS[facts.problem]
+          or is_failing and "Device Manager explains the code."
           or (case.windows or vendor == "NVIDIA") and vendors.install(case.facts.system, vendor)
           or (
-            "Install the card's firmware, take `nomodeset` off the kernel's command line, and load "
-            .. "the driver. A new card may need a newer kernel.\n  sudo modprobe %s"
+            "Load the driver. If the card still has none, `sudo dmesg` says why, such as missing "
+            .. "firmware, `nomodeset`, or a kernel that is older than the card:\n  sudo modprobe %s"
           ):format(module),
+        unknown = is_failing,
         cards = cards,
         settles = true,
         optional = vendor == "Intel" or facts.problem == 22,
@@ -207,84 +206,4 @@ local function no_driver(case)
   end
 end
 
----@param case gpu.doctor.Case
-local function permission(case)
-  for _, vendor in ipairs(vendors.ORDER) do
-    local cards, evidence, group = case:unlisted(vendor), {}, nil
-    for _, node in ipairs(case.facts.nodes) do
-      for _, pattern in ipairs(NODES[vendor]) do
-        if node.denied and node.path:find("^" .. pattern .. "$") then
-          group = group or node.group
-          evidence[#evidence + 1] = ("%s (group %s) may not be read and written."):format(
-            node.path,
-            node.group
-          )
-        end
-      end
-    end
-    if cards[1] and group then
-      case:report {
-        id = "device-permission",
-        message = ("This user is not allowed to open %s."):format(case.names(cards)),
-        evidence = evidence,
-        fix = group == "root"
-            and "Have a udev rule give these files to a group such as video, and join that."
-          or case.facts.system.container and "Start the container with that group:\n  docker \z
-            run --group-add " .. case:quote(group) .. " ..."
-          or ('Join that group, then log out and in again:\n  sudo usermod -aG %s "$USER"'):format(
-            case:quote(group)
-          ),
-        cards = cards,
-        settles = true,
-        optional = vendor == "Intel",
-      }
-    end
-  end
-end
-
----@param case gpu.doctor.Case
-local function masks(case)
-  local evidence, commands, cards, affected = {}, "", {}, {}
-  for _, name in ipairs(facts_format.BACKENDS) do
-    local backend = case.facts.backends[name]
-    if (backend.unmasked or 0) > #backend.listing.devices then
-      affected[name] = true
-      evidence[#evidence + 1] = ("%s lists %d, and %d without the mask."):format(
-        name,
-        #backend.listing.devices,
-        backend.unmasked
-      )
-    end
-  end
-  if not evidence[1] then
-    return
-  end
-  local masked = {}
-  for _, entry in ipairs(case.facts.variables) do
-    local name, value = entry:match "^([^=]*)=?(.*)"
-    local obeying = vendors.MASKS[name]
-    if obeying and (obeying.NVIDIA or affected.hip or not affected.cuda) then
-      table.insert(evidence, 1, value == "" and name .. " is set and empty." or entry)
-      commands = commands .. case:setting(name)
-      masked.NVIDIA = masked.NVIDIA or obeying.NVIDIA
-      masked.AMD = affected.hip or not affected.cuda
-    end
-  end
-  for _, card in ipairs(case:unlisted()) do
-    cards[#cards + 1] = masked[card.vendor] and card or nil
-  end
-  case:report {
-    id = "devices-masked",
-    message = ("A variable hides %s from this program."):format(
-      cards[1] and case.names(cards) or "devices"
-    ),
-    evidence = evidence,
-    fix = "Unless that is meant:" .. commands,
-    cards = cards,
-    settles = true,
-    optional = true,
-    fault = not case.gpu_works,
-  }
-end
-
-return { other_driver, container, nvidia_unsupported, nvidia_module, no_driver, permission, masks }
+return { other_driver, container, nvidia_unsupported, nvidia_module, no_driver }

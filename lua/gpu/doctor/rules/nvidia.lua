@@ -1,5 +1,7 @@
 -- Why NVIDIA's driver does not start. Its OpenCL runs on libcuda, so each cause settles both.
 
+local vendors = require "gpu.doctor.vendors"
+
 local STUB, SYSTEM_NOT_READY, DRIVER_MISMATCH, NO_FORWARD_COMPATIBILITY = 34, 802, 803, 804
 local UNKNOWN = 999
 
@@ -23,7 +25,12 @@ local function wrong_library(case, run)
       evidence = { loaded, run.error, path and "LD_LIBRARY_PATH=" .. path },
       fix = remove,
     }
-  elseif case:node "/dev/dxg" and not run.library:find "^/usr/lib/wsl/" then
+  elseif
+    case.wsl
+    and not run.library:find "^/usr/lib/wsl/"
+    and (not case.facts.system.container or run.library:find "%.so%.%d%d%d%.")
+  then
+    -- A container is given WSL's own file in another folder. Only Linux's has a branch in its name.
     return {
       id = "wsl-driver-shadowed",
       message = "A Linux NVIDIA driver hides the one that Windows gives to WSL.",
@@ -63,16 +70,20 @@ local function missing_service(case, run)
     end
     return {
       id = "nvidia-fabric-manager",
-      message = "The cards are joined by NVSwitch, and wait for NVIDIA's fabric manager.",
+      message = switches > 0
+          and "The cards are joined by NVSwitch, and wait for NVIDIA's fabric manager."
+        or "The driver waits for a service. On cards that NVSwitch joins, that is NVIDIA's \z
+          fabric manager.",
       evidence = {
         run.error,
         switches > 0 and ("NVSwitch devices on the PCI bus: %d."):format(switches)
           or "No NVSwitch is visible from here; in a virtual machine it may be the host's.",
       },
-      fix = "Install the fabric manager of exactly the driver's version, and start it:\n"
+      fix = (switches > 0 and "Install" or "If these are such cards, install")
+        .. " the fabric manager of exactly the driver's version, and start it:\n"
         .. "  sudo systemctl enable --now nvidia-fabricmanager",
     }
-  elseif run.code == UNKNOWN and not case.windows and not case:node "/dev/dxg" then
+  elseif run.code == UNKNOWN and not case.windows and not case.wsl then
     local present = case:node "/dev/nvidia%-uvm"
     return {
       id = "nvidia-uvm",
@@ -129,4 +140,69 @@ local function no_compute(case)
   end
 end
 
-return { start, no_compute }
+---@param case gpu.doctor.Case
+local function mig(case)
+  local cards, evidence = {}, {}
+  for _, managed in ipairs(case.facts.nvidia.cards) do
+    for _, card in ipairs(managed.instances == 0 and case:cards_of "NVIDIA" or {}) do
+      local address = card.facts.address
+      if not card.works and not cards[card] and (address == "" or address == managed.address) then
+        cards[#cards + 1], cards[card] = card, true
+        evidence[#evidence + 1] = ("NVML says that %s has MIG on, and shows no instance."):format(
+          managed.address
+        )
+      end
+    end
+  end
+  if cards[1] then
+    evidence[#evidence + 1] = case.facts.backends.cuda.listing.error
+    case:report {
+      id = "nvidia-mig-empty",
+      message = ("%s is in MIG mode, in which only its instances run kernels, and it has \z
+        none."):format(case.names(cards)),
+      evidence = evidence,
+      fix = (
+        case.facts.system.container
+          and "If the host has an instance, start the container with its MIG UUID. If not, on \z
+            the host: "
+        or ""
+      )
+        .. "Make an instance from a profile that `nvidia-smi mig -lgip` lists, or turn MIG off:\n"
+        .. "  sudo nvidia-smi mig -cgi PROFILE -C\n  sudo nvidia-smi -mig 0",
+      cards = cards,
+      settles = true,
+    }
+  end
+end
+
+---@param case gpu.doctor.Case
+local function no_opencl_in_wsl(case)
+  local evidence, wanted = { "This is WSL 2." }, false
+  for _, card in ipairs(case:cards_of("NVIDIA", true)) do
+    wanted = wanted or not card.works
+  end
+  for _, driver in ipairs(case.facts.drivers) do
+    if vendors.of_driver(driver) == "NVIDIA" then
+      if driver.alone.devices[1] then
+        return
+      end
+      wanted = true
+      evidence[#evidence + 1] = driver.source ~= ""
+          and ("%s registers %s."):format(driver.source, driver.name)
+        or nil
+      evidence[#evidence + 1] = driver.alone.error
+    end
+  end
+  if case.wsl and wanted then
+    case:report {
+      id = "wsl-no-opencl",
+      message = "NVIDIA has no OpenCL driver for WSL 2, so no nvidia.icd can help.",
+      evidence = evidence,
+      fix = "Use the card through CUDA, which needs NVRTC. Install no Linux driver of \z
+        NVIDIA's inside WSL.",
+      severity = "info",
+    }
+  end
+end
+
+return { mig, start, no_compute, no_opencl_in_wsl }

@@ -46,16 +46,28 @@ local function unexplained(case, vendor, cards)
     evidence[#evidence + 1] = ("%s: %s"):format(
       name,
       run.error or run.skipped ~= "" and run.skipped or "it lists only other devices"
-    )
+    ) .. (run.output:find "%S" and "\nIt printed: " .. run.output or "")
   end
   for _, driver in ipairs(facts.drivers) do
-    if not driver.unused and vendors.of_driver(driver) == vendor then
+    if
+      not driver.unused
+      and vendors.of_driver(driver) == vendor
+      and not (case.wsl and vendor == "NVIDIA")
+    then
       installed = true
       evidence[#evidence + 1] = driver.alone.error
         and ("%s: %s"):format(driver.name, driver.alone.error)
     end
   end
-  if not installed then
+  if not installed and case.wsl and vendor == "NVIDIA" then
+    return {
+      id = "runtime-missing",
+      message = ("WSL is given %s, but the loader does not find its libcuda."):format(names),
+      evidence = evidence,
+      fix = "Put WSL's folder on the library path:"
+        .. case:setting("LD_LIBRARY_PATH", "/usr/lib/wsl/lib"),
+    }
+  elseif not installed then
     return {
       id = "runtime-missing",
       message = ("%s has its system driver, but no library for computing on it is \z
@@ -67,15 +79,12 @@ local function unexplained(case, vendor, cards)
   end
   return {
     id = "gpu-unreachable",
-    message = ("%s is in this machine, and no backend reaches it. The cause is not one that \z
-      the doctor knows."):format(names),
+    message = ("%s is in this machine, and no backend reaches it."):format(names),
     evidence = evidence,
-    fix = (
-      case.windows and "Look at the card in Device Manager"
-      or "Look for the driver's messages in `sudo dmesg`"
-    )
-      .. ", and install the driver again. For a bug report, attach the file from:\n  lua-gpu \z
-        doctor --save facts.json",
+    fix = case.windows and "Device Manager may say more."
+      or vendor == "NVIDIA" and "`nvidia-smi` and `sudo dmesg` may say more."
+      or "`sudo dmesg` may say more.",
+    unknown = true,
   }
 end
 
@@ -105,10 +114,11 @@ local function no_gpu(case)
     end
     causes[#causes + 1] = finding.severity == "error" and finding.id or nil
   end
-  case:report {
+  local draft = {
     id = "no-gpu",
-    message = "This machine has no GPU to compute on, "
-      .. (case.any_works and "so kernels run on the CPU." or "and no CPU driver works."),
+    message = (
+      case.wsl and "No driver in WSL reaches a GPU, " or "This machine has no GPU to compute on, "
+    ) .. (case.any_works and "so kernels run on the CPU." or "and no CPU driver works."),
     evidence = { "No card of NVIDIA, AMD or Intel is on the PCI bus, and no backend lists a GPU." },
     fix = case.any_works and "None is needed for that."
       or causes[1] and ("See %s."):format(table.concat(causes, " and "))
@@ -117,6 +127,14 @@ local function no_gpu(case)
       or "A CPU driver can run kernels. " .. vendors.install(case.facts.system, "CPU"),
     severity = (case.any_works or causes[1]) and "info" or "error",
   }
+  -- Installing a CPU driver is no fix where there is one already.
+  for _, driver in ipairs(draft.severity == "error" and case.facts.drivers or {}) do
+    if not driver.unused and not vendors.of_driver(driver) and driver.alone.error then
+      table.insert(draft.evidence, ("%s: %s"):format(driver.name, driver.alone.error))
+      draft.fix, draft.unknown = "", true
+    end
+  end
+  case:report(draft)
 end
 
 ---@param case gpu.doctor.Case
@@ -150,16 +168,27 @@ end
 
 ---@param case gpu.doctor.Case
 local function unprobed(case)
-  if case.facts.unprobed then
+  local reason = case.facts.unprobed
+  if reason then
+    local is_refused = case.facts.system.name == "linux"
+      and (
+        reason:find "not implemented"
+        or reason:find "No such file"
+        or reason:find "denied"
+        or reason:find "not permitted"
+      )
+    local fix = reason:find "setting" and "Set it to a number of seconds."
+      or case.windows and "Put gpu-probe.exe beside gpu.dll."
+      or is_refused
+        and "Mount /proc, and allow memfd_create and running programs from memory \z
+          (vm.memfd_noexec)."
     case:report {
       id = "probe-unavailable",
       message = "Drivers are opened without a test in a child process, so a bad one can crash this "
         .. "program, and the doctor sees less.",
-      evidence = { "The probe does not run: " .. case.facts.unprobed },
-      fix = case.facts.unprobed:find "setting" and "Set it to a number of seconds."
-        or case.windows and "Put gpu-probe.exe beside gpu.dll."
-        or "Mount /proc, and allow memfd_create and running programs from memory \z
-          (vm.memfd_noexec).",
+      evidence = { "The probe does not run: " .. reason },
+      fix = fix or "",
+      unknown = not fix,
     }
   end
 end

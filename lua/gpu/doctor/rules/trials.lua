@@ -3,6 +3,7 @@
 local libraries = require "gpu.doctor.libraries"
 
 local DEVICE_UNAVAILABLE = 46
+local OUT_OF_MEMORY = { cuda = 2, hip = 2, opencl = -4 }
 local COMPILER_MISMATCH, COMPILER_UNLOADABLE = -1, -2 -- as in src/backend/backend.h
 
 ---@param case gpu.doctor.Case
@@ -55,8 +56,64 @@ local function no_compiler(case, device, subject)
   end
   if device.card and device.card.works then
     draft.message = draft.message .. " Kernels use OpenCL meanwhile, so CUDA C++ does not run."
+  elseif cuda and case.wsl then
+    draft.message = draft.message
+      .. " WSL 2 has no OpenCL for the card, so nothing runs on it meanwhile."
   end
   return draft
+end
+
+---@param device table
+---@param subject string
+---@return gpu.doctor.Draft
+local function cannot_build(device, subject)
+  local trial = device.trial
+  local words = trial.log .. "\n" .. trial.output
+  local draft = {
+    id = "compile-failed",
+    message = ("The driver of %s cannot build even a trivial kernel, so no program's kernel \z
+      is at fault."):format(subject),
+    evidence = {
+      trial.error,
+      trial.log:find "%S" and "The build log: " .. trial.log:sub(1, 2000)
+        or "The build log is empty.",
+      trial.output,
+      ("The driver is %s%s."):format(
+        device.driver,
+        trial.compiler ~= "" and ", with " .. trial.compiler or ""
+      ),
+    },
+    fix = "",
+  }
+  local lacks_file = words:find "cannot open file"
+    or words:find "No such file"
+    or words:find "not found"
+  if words:find "unknown target CPU" and device.type == "cpu" then
+    draft.message = draft.message
+      .. " The LLVM that it is built on is older than this processor, and does not recognize it."
+    draft.fix = "Install a PoCL that is built on a newer LLVM, such as conda-forge's or that of a \z
+      later release of this system. Installing the same one again does not help. In a virtual \z
+      machine, a CPU model that this LLVM knows helps too."
+  elseif lacks_file and (words:find "libclc" or words:find "/clc/") then
+    draft.fix = "Mesa's library of built-in functions is missing. Install libclc."
+  elseif words:find "cannot find ROCm device library" then
+    draft.fix = "ROCm's library of built-in functions is missing. Install its device libraries."
+  else
+    draft.unknown = true
+  end
+  return draft
+end
+
+---@param case gpu.doctor.Case
+---@param device table
+---@return boolean shared NVML says that its card takes any number of processes
+local function is_shared(case, device)
+  for _, card in ipairs(case.facts.nvidia.cards) do
+    if card.address == device.pci then
+      return card.shared == true
+    end
+  end
+  return false
 end
 
 ---@param case gpu.doctor.Case
@@ -65,12 +122,15 @@ end
 ---@return gpu.doctor.Draft
 local function judge(case, device, subject)
   local trial = device.trial
-  local reinstall = ("Update or reinstall its driver (%s)."):format(device.driver)
   if case.ending(trial) then
-    return libraries.fatal(case, "With a small kernel, the driver of " .. subject, trial, reinstall)
+    return libraries.fatal(case, "With a small kernel, the driver of " .. subject, trial, "")
   elseif trial.step == "finding a compiler" then
     return no_compiler(case, device, subject)
-  elseif device.backend == "cuda" and trial.code == DEVICE_UNAVAILABLE then
+  elseif
+    device.backend == "cuda"
+    and trial.code == DEVICE_UNAVAILABLE
+    and not is_shared(case, device)
+  then
     return {
       id = "nvidia-exclusive-mode",
       message = subject
@@ -81,41 +141,26 @@ local function judge(case, device, subject)
       settles = true,
     }
   elseif trial.step == "compiling" or trial.step == "loading the kernel" then
-    local words = trial.log .. trial.output
-    return {
-      id = "compile-failed",
-      message = ("The driver of %s cannot build even a trivial kernel, so no program's kernel \z
-        is at fault."):format(subject),
-      evidence = {
-        trial.error,
-        trial.log:find "%S" and "The build log: " .. trial.log:sub(1, 2000)
-          or "The build log is empty.",
-        trial.output,
-      },
-      fix = (words:find "clc" or words:find "%.bc")
-          and "Its library of built-in functions is missing. Install libclc for Mesa, or \z
-            ROCm's device libraries."
-        or (
-          "Its compiler is missing or is of another version, as after a partial install or a "
-          .. "registration by hand. Remove the driver (%s) wholly, and install it again."
-        ):format(device.driver),
-    }
+    return cannot_build(device, subject)
   elseif trial.step == "checking the result" then
     return {
       id = "wrong-result",
       message = subject .. " runs a small kernel and gets a wrong result.",
       evidence = { trial.error },
-      fix = "Do not rely on it. " .. reinstall .. " If that does not help, test the hardware.",
+      fix = "Do not rely on this device.",
+      unknown = true,
     }
   end
+  local is_full = trial.code == OUT_OF_MEMORY[device.backend]
   return {
     id = "trial-failed",
     message = ("%s is listed, but fails while %s."):format(
       subject,
       trial.step ~= "" and trial.step or "starting"
     ),
-    evidence = { trial.error, trial.output },
-    fix = "If other programs fill its memory, stop them. Otherwise: " .. reinstall,
+    evidence = { trial.error, trial.output, ("The driver is %s."):format(device.driver) },
+    fix = is_full and "Its memory is full. Stop the programs that hold it." or "",
+    unknown = not is_full,
   }
 end
 
