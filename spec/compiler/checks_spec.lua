@@ -68,6 +68,19 @@ devices.each(function(device)
       device:sync()
     end)
 
+    it("raises where the driver cuts a long loop short", function()
+      local x = device:buffer("i32", { 1 })
+      local count = device:kernel(define("i, x, n", "for _ = 1, n do x[i] = x[i] * 3 % 7 end"))
+      count(1, x, 6001)
+      assert.equal(3, x[1])
+      count(1, x, device.name:find "Oclgrind" and 1 or 66001)
+      if devices.has_short_loops(device) then
+        check.raises("kernel error: user.lua:2: the driver of", x.totable, x)
+      else
+        assert.equal(2, x[1])
+      end
+    end)
+
     it("is dropped by checked = false", function()
       local x = device:buffer("u8", { 200 })
       device:kernel(define("i, x", "assert(i == 0) x[i] = x[i] + 100"), { checked = false })(1, x)

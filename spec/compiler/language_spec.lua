@@ -2,6 +2,7 @@
 local check = require "spec.support.check"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
+local need = require "spec.support.need"
 
 local vec = {}
 vec.__index = vec
@@ -32,13 +33,14 @@ setmetatable(vec, {
 
 devices.each(function(device)
   local function agrees(f, tolerance, ...)
-    local expected, out = {}, device:buffer("f64", 9)
+    local expected, out = {}, device:buffer(device.f64 and "f64" or "f32", 9)
     for i = 1, #out do
       f(i, expected, ...)
     end
     device:kernel(f, { exact = true })(#out, out, ...)
     for i, value in ipairs(out:totable()) do
-      assert.near(expected[i], value, tolerance or 0)
+      local rounding = device.f64 and 0 or 1e-5 * math.max(math.abs(expected[i]), 1)
+      assert.near(expected[i], value, (tolerance or 0) + rounding)
     end
   end
 
@@ -261,6 +263,7 @@ devices.each(function(device)
     end)
 
     it("computes in f32 unless a buffer or the option says f64", function()
+      need(device.f64, "f64", true)
       local function f(i, out, tiny)
         out[i] = (1 + tiny) - 1 > 0 and 1 or 0
       end
@@ -294,6 +297,4 @@ devices.each(function(device)
       agrees(load(chunk) { sin = math.floor })
     end)
   end)
-end, function(device)
-  return device.f64
 end)

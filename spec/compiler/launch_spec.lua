@@ -5,18 +5,7 @@ local gpu = require "gpu"
 local need = require "spec.support.need"
 local scratch = require "spec.support.scratch"
 
-local function logged(action)
-  local lines, before = {}, gpu.configure({}).log
-  gpu.configure {
-    log = function(level, message)
-      lines[#lines + 1] = level .. ": " .. message
-    end,
-  }
-  local done, failure = pcall(action)
-  gpu.configure { log = before }
-  assert(done, failure)
-  return lines
-end
+local logged = check.logged
 
 devices.each(function(device)
   describe("launching a Lua kernel", function()
@@ -32,7 +21,9 @@ devices.each(function(device)
       kernel(3, out)
       assert.same({ 15, 17, 19 }, out:totable())
       environment.shift, environment.helper, weights[1], weights[4] = -100, math.sqrt, 5, 0
-      kernel(3, out)
+      check.warns("'helper' has been replaced", function()
+        kernel(3, out)
+      end)
       assert.same({ 86, 92, 90 }, out:totable())
       environment.helper, weights[2] = math.abs, 0.25
       kernel(3, out)
@@ -120,44 +111,6 @@ devices.each(function(device)
           check.raises("'x' is on " .. other.id, kernel, 2, 1, other:buffer("f32", 2))
         end
       end
-    end)
-
-    it("warns once of a plain update at an index from a buffer", function()
-      local keys, counts = device:buffer("i32", { 2, 1 }), device:buffer("i32", 2)
-      local lines = table.concat(logged(function()
-        local kernel = device:kernel(function(i, step)
-          counts[keys[i]] = counts[keys[i]] + step
-        end)
-        kernel(2, 1)
-        kernel(2, 1.0)
-        device:kernel(function(i)
-          counts[i] = counts[i] + keys[i]
-        end)(2)
-      end))
-      assert.equal(1, select(2, lines:gsub("warning: .-'counts' is updated at an index read", "")))
-    end)
-
-    it("warns of a sum that every item adds to, and not of one item's", function()
-      local x, sum = device:buffer("i32", 2), device:buffer("i32", 1)
-      local function warnings(f)
-        return table.concat(logged(function()
-          device:kernel(f):source(2, x, sum)
-        end))
-      end
-      check.contains(
-        warnings(function(i, from, to)
-          to[1] = to[1] + from[i] * 2
-        end),
-        "'to' is updated at a constant index"
-      )
-      assert.not_matches(
-        "is updated",
-        warnings(function(i, from, to)
-          if i == 1 then
-            to[1] = to[1] + from[i]
-          end
-        end)
-      )
     end)
 
     it("gives each item of each launch its own random numbers, from the seed", function()

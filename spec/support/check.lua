@@ -23,6 +23,33 @@ function check.raises(part, action, ...)
   return message
 end
 
+-- Gives the lines that `action` logs, each as "level: message".
+function check.logged(action)
+  local gpu, lines = require "gpu", {}
+  local before = gpu.configure({}).log
+  gpu.configure {
+    log = function(level, message)
+      lines[#lines + 1] = level .. ": " .. message
+    end,
+  }
+  local done, failure = pcall(action)
+  gpu.configure { log = before }
+  assert(done, failure)
+  return lines
+end
+
+-- Expects `action` to log one warning, which holds `part`; or with no `part`, none.
+function check.warns(part, action)
+  local warnings = {}
+  for _, line in ipairs(check.logged(action)) do
+    warnings[#warnings + 1] = line:match "^warning: (.*)"
+  end
+  assert.equal(part and 1 or 0, #warnings, table.concat(warnings, "\n"))
+  if part then
+    check.contains(warnings[1], part)
+  end
+end
+
 function check.list(count, value_at)
   local list = {}
   for i = 1, count do

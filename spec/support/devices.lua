@@ -11,6 +11,11 @@ function devices.is_simulated(device)
   return device.name:find "Oclgrind" ~= nil or device.name:find "Stand%-in" ~= nil
 end
 
+-- Mesa's CPU device leaves an item's loops after 65,535 steps, and is slow on large sizes.
+function devices.has_short_loops(device)
+  return device.name:find "^llvmpipe" ~= nil
+end
+
 function devices.is_card(device)
   return device.type == "gpu" and not devices.is_simulated(device)
 end

@@ -1,18 +1,23 @@
 -- busted's output handler for scripts/test. It prints failures as they happen, and adds a line for
 -- each event to the file in GPU_RESULTS, so that a crash still names the spec that was running.
+-- Each line has the seconds since the one before it.
 return function()
   local busted = require "busted"
   local handler = require "busted.outputHandlers.base"()
   local results = assert(io.open(assert(os.getenv "GPU_RESULTS"), "a"))
-  local started, counts = nil, { passed = 0, failed = 0, skipped = 0 }
+  local now, pass = require("system").monotime, os.getenv "GPU_PASS"
+  local last = now()
 
   local function first_line(text)
     return (tostring(text):match("[^\n]*"):gsub("\t", " "))
   end
 
   local function record(outcome, name, reason)
-    counts[outcome] = (counts[outcome] or 0) + 1
-    results:write(outcome, "\t", first_line(name), "\t", first_line(reason or ""), "\n")
+    local format, before = "%s\t%s\t%s\t%s\t%.3f\n", last
+    last = now()
+    results:write(
+      format:format(outcome, pass, first_line(name), first_line(reason or ""), last - before)
+    )
     results:flush()
   end
 
@@ -31,9 +36,6 @@ return function()
     io.stdout:flush()
   end
 
-  on({ "suite", "start" }, function()
-    started = os.time()
-  end)
   on({ "file", "start" }, function(element)
     record("started", element.name)
   end)
@@ -55,8 +57,6 @@ return function()
   on({ "error" }, fail)
   on({ "suite", "end" }, function()
     record("ended", "")
-    local summary = "passed %d, failed %d, skipped %d, in %d s"
-    print(summary:format(counts.passed, counts.failed, counts.skipped, os.time() - started))
   end)
   return handler
 end

@@ -144,6 +144,7 @@ static int length(lua_State *L) {
 static int sub(lua_State *L) {
   const gpu_state *state = gpu_lua_state(L);
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, 1);
+  gpu_lua_check_no_more(L, 4, GPU_STRAY_MESSAGE, "sub takes one range, of rows");
   lua_Integer rows = (lua_Integer)buffer->layout.shape[0];
   lua_Integer i = luaL_checkinteger(L, 2), j = luaL_optinteger(L, 3, -1);
   lua_Integer first = i < 0 ? rows + i + 1 : i, last = j < 0 ? rows + j + 1 : j;
@@ -174,6 +175,7 @@ static int view_as(lua_State *L) {
   gpu_layout layout = buffer->layout;
   size_t *last = &layout.shape[layout.rank - 1], bytes = *last * gpu_type_sizes[layout.type];
   layout.type = gpu_lua_check_type(L, 2);
+  gpu_lua_check_no_more(L, 3, GPU_STRAY_MESSAGE, "reshape the view");
   size_t size = gpu_type_sizes[layout.type];
   if (bytes % size != 0)
     gpu_lua_bad_argument(L, 2, "the last dimension has %zu bytes, not a multiple of %zu", bytes,

@@ -2,6 +2,7 @@
 #ifndef GPU_LUA_BUFFER_H
 #define GPU_LUA_BUFFER_H
 
+#include "lua/arguments.h"
 #include "lua/device.h"
 
 typedef struct {

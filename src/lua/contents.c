@@ -72,6 +72,7 @@ void gpu_lua_write(lua_State *L, gpu_state *state, int to, int from) {
 }
 
 int gpu_buffer_write(lua_State *L) {
+  gpu_lua_check_no_more(L, 3, GPU_STRAYS, "write sets every element");
   gpu_lua_write(L, gpu_lua_state(L), 1, 2);
   lua_settop(L, 1);
   return 1;
@@ -80,6 +81,7 @@ int gpu_buffer_write(lua_State *L) {
 int gpu_buffer_fill(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   gpu_type type = gpu_lua_check_buffer(L, state, 1)->layout.type;
+  gpu_lua_check_no_more(L, 3, GPU_STRAYS, "fill sets every element");
   uint64_t pattern;
   if (!gpu_lua_to_element(L, 2, type, &pattern))
     return luaL_argerror(L, 2, gpu_lua_push_misfit(L, 2, type, ""));
@@ -101,6 +103,8 @@ int gpu_buffer_totable(lua_State *L) {
 }
 
 int gpu_buffer_tobytes(lua_State *L) {
+  gpu_lua_check_no_more(L, 2, GPU_STRAY_NUMBER,
+                        "the bytes come in the buffer's own type and order");
   gpu_state *state = gpu_lua_state(L);
   size_t bytes = gpu_lua_check_buffer(L, state, 1)->bytes;
   lua_pushlstring(L, gpu_lua_download(L, state, 1), bytes);
@@ -112,6 +116,7 @@ int gpu_buffer_save(lua_State *L) {
   gpu_array array = {gpu_lua_check_buffer(L, state, 1)->layout, NULL};
   gpu_lua_forbid(L, state->limits.no_files, "files");
   const char *path = gpu_lua_check_text(L, 2);
+  gpu_lua_check_no_more(L, 3, GPU_STRAYS, "save takes only a path");
   gpu_error error;
   if (!gpu_format_accepts(path, &array.layout, &error)) gpu_lua_raise(L, &error);
   array.data = gpu_lua_download(L, state, 1);

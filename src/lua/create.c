@@ -111,6 +111,7 @@ int gpu_make_frombytes(lua_State *L, gpu_state *state, gpu_context *context, int
 int gpu_make_load(lua_State *L, gpu_state *state, gpu_context *context, int first) {
   gpu_lua_forbid(L, state->limits.no_files, "files");
   const char *path = gpu_lua_check_text(L, first);
+  gpu_lua_check_no_more(L, first + 1, GPU_STRAYS, "convert the result, or call device:load");
   void **owner = gpu_lua_scratch(L, state, 0);
   gpu_array array;
   gpu_error error;

@@ -42,6 +42,7 @@ static void begin(gpu_function_call *self, lua_State *L) {
     gpu_lua_fail(L, GPU_NOT_ALLOWED, "the host allows %llu work-items in a launch, not %zu",
                  (unsigned long long)most, size[0] * size[1] * size[2]);
   self->wide = size[0] > GPU_NARROW || size[1] > GPU_NARROW || size[2] > GPU_NARROW;
+  if (self->kernel->asks) gpu_lua_fetch_globals(L);
 }
 
 static GPU_FLAT int launch(lua_State *L) {
@@ -117,7 +118,8 @@ static void name_after_place(lua_State *L, int function, gpu_lua_function *kerne
 
 static void push_kernel(lua_State *L, const gpu_state *state, const gpu_lua_function *made,
                         int kept) {
-  *(gpu_lua_function *)gpu_lua_new(L, state, GPU_SLOT_FUNCTION, sizeof *made, 2) = *made;
+  *(gpu_lua_function *)gpu_lua_new(L, state, GPU_SLOT_FUNCTION, sizeof *made,
+                                   GPU_FUNCTION_GLOBALS) = *made;
   lua_pushvalue(L, kept);
   lua_setiuservalue(L, -2, GPU_FUNCTION_CLOSURE);
   lua_newtable(L);
@@ -168,7 +170,7 @@ void gpu_lua_define_functions(lua_State *L, gpu_state *state) {
   static const luaL_Reg methods[] = {{"source", source}, {"compile", compile_ahead}, {NULL, NULL}};
   gpu_lua_define(L, state, GPU_SLOT_FUNCTION, "kernel", metamethods, methods);
   lua_newtable(L);
-  gpu_lua_make_values_weak(L);
+  gpu_lua_make_weak(L, "v");
   gpu_lua_set_slot(L, state, GPU_SLOT_GENERATED);
   state->session.seed = (uint64_t)(gpu_os_now() * 1e9) ^ (uint64_t)(uintptr_t)state << 16;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MOST_NUMBERS 65536
+#define MOST_LINKS 16 /* as in lua/gpu/compiler/access.lua */
 
 typedef struct {
   lua_State *L;
@@ -49,6 +50,22 @@ static int count_fields(lua_State *L, int index) {
   return count;
 }
 
+/* Whether `ipairs` could go on past the table's length, through its chain of __index. */
+static bool inherits_elements(const gathering *self, const gpu_read *read, int index) {
+  lua_State *L = self->L;
+  int link = lua_gettop(L) + 1, links = 0;
+  lua_Integer next = (lua_Integer)lua_rawlen(L, index) + 1;
+  bool inherits = false;
+  for (lua_pushvalue(L, index); !inherits && lua_getmetatable(L, link); lua_settop(L, link)) {
+    lua_rawgeti(L, self->anchors, read->ends);
+    if (lua_rawget(L, -2) == LUA_TNIL) break;
+    lua_replace(L, link);
+    inherits = ++links == MOST_LINKS || !lua_istable(L, link) || lua_rawgeti(L, link, next);
+  }
+  lua_settop(L, link - 1);
+  return inherits;
+}
+
 static GPU_RARE bool visit_table(gathering *self, gpu_read *read, int index, size_t record) {
   lua_State *L = self->L;
   if (!lua_istable(L, index)) return false;
@@ -59,6 +76,7 @@ static GPU_RARE bool visit_table(gathering *self, gpu_read *read, int index, siz
     lua_pop(L, 1);
   }
   if (metatable != read->metatable) return false;
+  if (read->ends >= 0 && inherits_elements(self, read, index)) return false;
   if (read->length >= 0) {
     lua_Unsigned length = lua_rawlen(L, index);
     if (length > GPU_NARROW) return false;
@@ -72,9 +90,7 @@ static GPU_RARE bool visit_table(gathering *self, gpu_read *read, int index, siz
       if (!visit_elements(self, read, child, index, record)) return false;
       continue;
     }
-    if (child->key >= 0) lua_rawgeti(L, self->anchors, child->key);
-    int type = child->key >= 0 ? lua_rawget(L, index) : lua_rawgeti(L, index, child->index);
-    found += type != LUA_TNIL;
+    found += gpu_lua_push_field(L, index, child, self->anchors) != LUA_TNIL;
     if (!visit(self, child, lua_gettop(L), record)) return false;
     lua_pop(L, 1);
   }
@@ -169,11 +185,7 @@ gpu_gathered gpu_lua_gather(lua_State *L, gpu_state *state, gpu_plan *plan, int 
       if (!matches) lua_settop(L, top);
       continue;
     }
-    if (read->owner < 0)
-      lua_pushvalue(L, GPU_CALL_FUNCTION);
-    else
-      lua_rawgeti(L, anchors, read->owner);
-    if (read->step == GPU_STEP_UPVALUE) lua_getupvalue(L, -1, (int)read->index);
+    gpu_lua_push_root(L, read, anchors);
     matches = visit(&self, read, lua_gettop(L), LAUNCH_WORDS);
     lua_settop(L, top);
   }

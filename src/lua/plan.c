@@ -39,11 +39,10 @@ static int get_length(lua_State *L, const char *key) {
   return length;
 }
 
-static void read_read(lua_State *L, gpu_plan *plan, int i, int anchors) {
+static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   static const char *const steps[] = {"argument", "upvalue", "bound", "field", "element", NULL};
   static const char *const classes[] = {"nil",    "boolean", "integer", "float", "table",
                                         "buffer", "shape",   "same",    NULL};
-  gpu_read *read = &plan->reads[i];
   read->step = (gpu_read_step)get_choice(L, "step", steps);
   read->expected = (gpu_read_class)get_choice(L, "class", classes);
   read->type = (gpu_type)get_choice(L, "type", gpu_type_names);
@@ -55,6 +54,7 @@ static void read_read(lua_State *L, gpu_plan *plan, int i, int anchors) {
   read->key = get_int(L, "key");
   read->owner = get_int(L, "owner");
   read->same = get_int(L, "same");
+  read->ends = get_int(L, "ends");
   read->rank = get_int(L, "rank");
   read->word = get_int(L, "word");
   read->state = get_int(L, "state");
@@ -65,7 +65,24 @@ static void read_read(lua_State *L, gpu_plan *plan, int i, int anchors) {
   lua_rawgeti(L, anchors, get_int(L, "metatable"));
   read->metatable = lua_topointer(L, -1);
   lua_pop(L, 1);
-  plan->has_tables |= read->step == GPU_STEP_ELEMENT;
+}
+
+static void read_read(lua_State *L, gpu_plan *plan, int i, int anchors) {
+  fill_read(L, &plan->reads[i], anchors);
+  plan->has_tables |= plan->reads[i].step == GPU_STEP_ELEMENT;
+}
+
+static void read_binding(lua_State *L, gpu_plan *plan, int i, int anchors) {
+  fill_read(L, &plan->bindings[i], anchors);
+}
+
+static void read_warning(lua_State *L, gpu_plan *plan, int i, int anchors) {
+  (void)anchors;
+  gpu_warning *warning = &plan->warnings[i];
+  *warning = (gpu_warning){i, get_int(L, "word"), get_flag(L, "float"), 0};
+  lua_getfield(L, -1, "from");
+  warning->from = lua_tonumber(L, -1);
+  lua_pop(L, 1);
 }
 
 static void read_step(lua_State *L, gpu_plan *plan, int i, int anchors) {
@@ -119,6 +136,8 @@ static size_t lay_out(gpu_plan *plan, char *memory, int words) {
   carve(memory, &used, 1, sizeof *plan);
   plan->words = carve(memory, &used, words, sizeof *plan->words);
   plan->reads = carve(memory, &used, plan->read_count, sizeof *plan->reads);
+  plan->bindings = carve(memory, &used, plan->binding_count, sizeof *plan->bindings);
+  plan->warnings = carve(memory, &used, plan->warning_count, sizeof *plan->warnings);
   plan->steps = carve(memory, &used, plan->step_count, sizeof *plan->steps);
   plan->claims = carve(memory, &used, plan->claim_count, sizeof *plan->claims);
   plan->sources = carve(memory, &used, plan->count, sizeof *plan->sources);
@@ -143,6 +162,8 @@ static void push_anchors(lua_State *L, lua_State *values) {
 gpu_plan *gpu_lua_make_plan(lua_State *L, lua_State *values) {
   int result = lua_gettop(L), words = get_int(L, "words");
   gpu_plan made = {.read_count = get_length(L, "reads"),
+                   .binding_count = get_length(L, "bindings"),
+                   .warning_count = get_length(L, "warnings"),
                    .step_count = get_length(L, "steps"),
                    .claim_count = get_length(L, "claims"),
                    .count = get_length(L, "parameters"),
@@ -166,6 +187,8 @@ gpu_plan *gpu_lua_make_plan(lua_State *L, lua_State *values) {
   lay_out(plan, (char *)plan, words);
   lua_pushvalue(L, result);
   read_list(L, "reads", plan, result + 1, read_read);
+  read_list(L, "bindings", plan, result + 1, read_binding);
+  read_list(L, "warnings", plan, result + 1, read_warning);
   read_list(L, "steps", plan, result + 1, read_step);
   read_list(L, "claims", plan, result + 1, read_claim);
   read_list(L, "parameters", plan, result + 1, read_parameter);

@@ -53,6 +53,7 @@ typedef struct {
                         /* An upvalue with no owner is of the function at GPU_CALL_FUNCTION. */
   const void *metatable;
   bool closed; /* a table may have no fields but those that are read */
+  int ends;    /* the anchor "__index" if that may give nothing after the last element, or -1 */
   lua_Integer least, most;
   gpu_type type;
   int rank;
@@ -76,6 +77,14 @@ typedef struct {
   int32_t count;
 } gpu_source_of_argument;
 
+/* A message that is due when a word of the launch reaches a magnitude; with a word of -1, at once.
+ */
+typedef struct {
+  int entry, word;
+  bool is_float;
+  double from;
+} gpu_warning;
+
 typedef struct gpu_plan {
   struct gpu_plan *next;
   gpu_context *context;
@@ -88,7 +97,10 @@ typedef struct gpu_plan {
   size_t most_items;               /* in a group that is chosen for it */
   const gpu_kernel_object *object; /* NULL until the first launch needs it */
   int anchor_count, read_count, step_count, claim_count, count;
+  int binding_count, warning_count; /* a warning that has been logged is taken out */
   gpu_read *reads;
+  gpu_read *bindings; /* the ways to the functions that were bound, which only a warning needs */
+  gpu_warning *warnings;
   gpu_bound *steps;
   gpu_claim *claims;
   gpu_source_of_argument *sources;
@@ -115,6 +127,22 @@ typedef enum { GPU_GATHER_MISMATCH, GPU_GATHER_NARROW, GPU_GATHER_WIDE } gpu_gat
  * are not the plan's. `anchors` is a stack index. It runs no script and no finalizer. */
 gpu_gathered gpu_lua_gather(lua_State *L, gpu_state *state, gpu_plan *plan, int anchors);
 
+/* Pushes the value of a read that starts from an upvalue or a bound table, perhaps above others. */
+static inline void gpu_lua_push_root(lua_State *L, const gpu_read *read, int anchors) {
+  if (read->owner < 0)
+    lua_pushvalue(L, GPU_CALL_FUNCTION);
+  else
+    lua_rawgeti(L, anchors, read->owner);
+  if (read->step == GPU_STEP_UPVALUE) lua_getupvalue(L, -1, (int)read->index);
+}
+
+/* Pushes the value of a read of a field, and gives its type. */
+static inline int gpu_lua_push_field(lua_State *L, int table, const gpu_read *read, int anchors) {
+  if (read->key < 0) return lua_rawgeti(L, table, read->index);
+  lua_rawgeti(L, anchors, read->key);
+  return lua_rawget(L, table);
+}
+
 /* queue.c */
 
 /* From the size as given, in Lua's order, to the device's, with a group and whole groups. */
@@ -132,6 +160,10 @@ int gpu_make_function(lua_State *, gpu_state *, gpu_context *, int);
 /* Replaces the gpu.compiler.Operation on top with a kernel for every closure of the function at
  * GPU_CALL_FUNCTION. `kind` names it if that is a built-in. */
 void gpu_lua_push_applied(lua_State *L, gpu_state *state, gpu_context *context, const char *kind);
+
+/* globals.c: runs the script's __index functions, for the globals that the kernel at
+ * GPU_CALL_KERNEL takes from those. */
+void gpu_lua_fetch_globals(lua_State *L);
 
 /* variants.c: such a kernel's plan for the arguments up to `last`, gathered and verified. */
 gpu_plan *gpu_lua_plan_applied(lua_State *L, gpu_state *state, int last, bool built);

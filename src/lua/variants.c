@@ -14,9 +14,9 @@ void gpu_lua_push_variant(lua_State *L, const gpu_plan *plan) {
   lua_replace(L, -2);
 }
 
-void gpu_lua_make_values_weak(lua_State *L) {
+void gpu_lua_make_weak(lua_State *L, const char *mode) {
   lua_createtable(L, 0, 1);
-  gpu_lua_set_text(L, "__mode", "v");
+  gpu_lua_set_text(L, "__mode", mode);
   lua_setmetatable(L, -2);
 }
 
@@ -109,37 +109,6 @@ static void keep_plan(const gpu_function_call *self, gpu_plan *plan) {
   lua_pop(L, 1);
 }
 
-static void log_warnings(const gpu_function_call *self) {
-  lua_State *L = self->L;
-  lua_getiuservalue(L, -1, GPU_PLAN_RESULT);
-  lua_getfield(L, -1, "warnings");
-  for (int i = 1; lua_rawgeti(L, -1, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
-    self->kernel->warned = true;
-    gpu_lua_log(L, self->state, GPU_LOG_WARNING, lua_tostring(L, -1));
-  }
-}
-
-/* If the compiler's result, on top, asks for a global, replaces it with an answer in the request
- * below it. This runs the script's metamethod. */
-static bool answer(lua_State *L, lua_State *values) {
-  int result = lua_gettop(L);
-  if (lua_getfield(L, result, "ask") == LUA_TNIL) {
-    lua_pop(L, 1);
-    return false;
-  }
-  if (!lua_checkstack(values, 1)) gpu_lua_fail(L, GPU_OUT_OF_MEMORY, "not enough memory");
-  lua_getfield(L, result, "table");
-  lua_pushvalue(values, (int)lua_tointeger(L, -1));
-  lua_xmove(values, L, 1);
-  lua_getfield(L, result, "key");
-  lua_gettable(L, -2);
-  lua_xmove(L, values, 1);
-  lua_getfield(L, result - 1, "answers");
-  gpu_lua_set_integer(L, lua_tostring(L, result + 1), (uint64_t)lua_gettop(values) - 1);
-  lua_settop(L, result - 1);
-  return true;
-}
-
 static GPU_RARE void compile(const gpu_function_call *self, gpu_plan_level level,
                              const gpu_plan *bold) {
   lua_State *L = self->L;
@@ -161,7 +130,7 @@ static GPU_RARE void compile(const gpu_function_call *self, gpu_plan_level level
     lua_pushlightuserdata(L, &script);
     lua_pushvalue(L, -2);
     gpu_planner_call(L, self->state, applied ? "gpu.ops.apply" : "gpu.compiler", "plan", 2);
-  } while (answer(L, script.values));
+  } while (gpu_lua_answer(self, script.values));
   if (lua_getfield(L, -1, "misuse") != LUA_TNIL) {
     lua_getfield(L, -2, "position");
     gpu_lua_bad_argument_to(L, (int)lua_tointeger(L, -1), self->kernel->name, lua_tostring(L, -2));
@@ -174,11 +143,10 @@ static GPU_RARE void compile(const gpu_function_call *self, gpu_plan_level level
   plan->loop_steps = self->state->limits.loop_steps;
   if (applied) {
     lua_getiuservalue(L, -1, GPU_PLAN_ANCHORS);
-    gpu_lua_make_values_weak(L);
+    gpu_lua_make_weak(L, "v");
     lua_pop(L, 1);
   }
   keep_plan(self, plan);
-  if (!self->kernel->warned) log_warnings(self);
   lua_settop(L, top);
 }
 
@@ -204,9 +172,14 @@ gpu_plan *gpu_lua_choose_variant(gpu_function_call *self) {
     } else {
       gpu_plan_shape(plan, &self->given, &self->launch);
       gpu_bounds_evaluate(plan->steps, plan->step_count, plan->words);
-      if (claims_hold(plan)) return plan;
-      bold = plan;
-      level = level == GPU_PLAN_BOLD ? GPU_PLAN_CAREFUL : GPU_PLAN_NARROW;
+      if (!claims_hold(plan)) {
+        bold = plan;
+        level = level == GPU_PLAN_BOLD ? GPU_PLAN_CAREFUL : GPU_PLAN_NARROW;
+      } else if (!(plan->warning_count | plan->binding_count) || !gpu_lua_warn(self, plan)) {
+        return plan;
+      } else {
+        level = self->wide ? GPU_PLAN_WIDE : GPU_PLAN_BOLD;
+      }
     }
   }
   gpu_lua_fail(self->L, GPU_NOT_ALLOWED, "the values that '%s' reads keep changing their types",

@@ -3,11 +3,12 @@
 local Graph = require "gpu.compiler.graph"
 local buffers = require "gpu.compiler.buffers"
 local forms = require "gpu.compiler.forms"
+local nesting = require "gpu.compiler.nesting"
 local numbers = require "gpu.compiler.numbers"
 
 local access = {}
 
-local MOST_CHOICES, MOST_LINKS = 256, 16
+local MOST_CHOICES, MOST_LINKS, MOST_VALUES = 256, 16, 8192
 
 ---@param graph gpu.compiler.Graph
 ---@param value gpu.compiler.Value
@@ -62,15 +63,41 @@ function access.length(graph, value)
   return value.kind == "shape" and graph:constant(#value) or nil
 end
 
+---Each launch looks again, as `read.ends` asks.
+---@param graph gpu.compiler.Graph
+---@param list gpu.compiler.Value a table of the script's
+---@return boolean whether its `__index` may give an element after its last
+local function inherits_elements(graph, list)
+  local read, link = list.read, list
+  for _ = 1, MOST_LINKS do
+    link = access.metamethod(graph, link, "__index") --[[@as gpu.compiler.Value]]
+    if not link or link.kind ~= "host" then
+      return link ~= nil
+    end
+    read.ends = true
+    for index = 1, read.count do
+      local sample = read.samples[index]
+      if sample and graph.host.script.field(link.read.sample, sample.length + 1) ~= nil then
+        return true
+      end
+    end
+  end
+  return true
+end
+
 ---@param graph gpu.compiler.Graph
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value count of the steps that `ipairs` takes
 function access.count(graph, value)
-  local handler = access.metamethod(graph, value, "__index")
-  if handler and (handler.kind ~= "host" or handler.read.sample.length > 0) then
+  local length = access.length(graph, value) or graph:misuse("iterate over", value)
+  if
+    value.kind == "host" and inherits_elements(graph, value)
+    or value.kind == "table"
+      and access.get(graph, value, graph:constant(length.constant + 1)).kind ~= "nil"
+  then
     graph:refuse("ipairs over a table whose __index gives elements; use a numeric 'for'")
   end
-  return access.length(graph, value) or graph:misuse("iterate over", value)
+  return length
 end
 
 ---Replaces every copy of a table.
@@ -83,23 +110,28 @@ function access.update(graph, object, changes)
     local format = "this table may be '%s', which a kernel cannot write to; make a new table"
     graph:refuse(format, object.frozen)
   end
-  local changed = forms.with(object, changes)
-  for _, field in pairs(changes.fields or {}) do
-    forms.map_tables(field, "", function(inner)
-      return inner.identity ~= object.identity and inner
-        or graph:refuse("a table in a kernel cannot hold itself; keep an index instead")
-    end)
+  local changed, identity = forms.with(object, changes), object.identity
+  ---@type gpu.compiler.Filter
+  local function may_hold(below)
+    return below.least <= identity and identity <= below.most or below.shared and object.shared
   end
-  forms.map_slots(graph.slots, function(other)
-    if other.identity == object.identity then
-      return changed
+  nesting.map(changed, function(inner)
+    return (inner == changed or inner.identity ~= identity) and inner
+      or graph:refuse("a table in a kernel cannot hold itself; keep an index instead")
+  end, may_hold)
+  nesting.map_slots(graph.slots, function(other)
+    if other.identity == identity then
+      other = changed
     elseif forms.may_alias(other, object) then
       graph:refuse_variable(
         "this table may have two names, so it cannot be written to; make a new table"
       )
     end
+    if nesting.summary(other).size > MOST_VALUES then
+      graph:give_up("a kernel's own table holds at most %d values; use a buffer", MOST_VALUES)
+    end
     return other
-  end)
+  end, may_hold)
   return changed
 end
 
@@ -117,13 +149,14 @@ local function share(graph, values)
     return forms.with(inner, { shared = forms.union(inner.shared, marks) })
   end
   for _, value in pairs(values) do
-    forms.map_tables(value, "", collect)
+    nesting.map(value, collect)
   end
-  forms.map_slots(graph.slots, function(other)
+  nesting.map_slots(next(identities) and graph.slots or {}, function(other)
+    graph:spend(1)
     return identities[other.identity] and add_marks(other) or other
   end)
   return function(value)
-    return forms.map_tables(value, "", add_marks)
+    return nesting.map(value, add_marks)
   end
 end
 
@@ -224,8 +257,9 @@ function access.get(graph, object, key)
       end
       return value
     elseif Graph.type_of(handler) == "function" then
-      if object.read and object.read.name == "_ENV" and key.kind == "string" then
-        return graph.host:global(object.read, key.constant)
+      local read = object.read or {}
+      if read.name == "_ENV" and read.step == "upvalue" and key.kind == "string" then
+        return graph.host:global(read, key.constant)
       end
       if value.kind == "optional" then
         graph:refuse(

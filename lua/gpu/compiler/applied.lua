@@ -15,14 +15,23 @@ local numbers = require "gpu.compiler.numbers"
 
 local applied = {}
 
+---@param element string|false
+---@return boolean whether `f32` cannot hold all its integers
+function applied.is_wide(element)
+  return element and elements[element].least ~= nil and elements[element].size >= 4
+end
+
 ---@param operation gpu.compiler.Operation
----@return boolean
-function applied.has_doubles(operation)
-  local doubles = operation.result == "f64"
+---@return boolean doubles whether it has `f64`
+---@return boolean floats whether an operand is a buffer of floats
+---@return boolean wide whether one has 32- or 64-bit integers
+function applied.survey(operation)
+  local doubles, floats, wide = operation.result == "f64", false, false
   for _, element in ipairs(operation.operands) do
-    doubles = doubles or element == "f64"
+    doubles, wide = doubles or element == "f64", wide or applied.is_wide(element)
+    floats = floats or element and not elements[element].least
   end
-  return doubles
+  return doubles, floats, wide
 end
 
 ---Also lists, as `graph.operands`, the values that the device function takes.
@@ -35,6 +44,7 @@ function applied.arguments(graph, names)
   if operation.kind == "reduce" then
     local floats = operation.result or not elements[operands[1]].least
     graph.result = floats and graph.float or "i64"
+    graph.narrows_operands = floats and applied.is_wide(operands[1])
     operands = { graph.result, graph.result }
   end
   graph.operands = {}
@@ -57,6 +67,7 @@ function applied.finish(graph, value)
   local kind, natural = graph.operation.kind, nil
   local inner = value.kind == "optional" and (value.value or value.truthy) or value
   if kind == "filter" or kind == "map" and inner.kind == "boolean" then
+    graph:note_condition(value)
     value, natural = graph:select(graph:truth(value), graph:constant(1), graph:constant(0)), "u8"
   end
   value = graph:present(value, "store")
@@ -64,7 +75,8 @@ function applied.finish(graph, value)
     local wanted = kind == "map" and "a number or a boolean" or "a number"
     graph:refuse("the function must give %s, not a %s value", wanted, Graph.type_of(value))
   end
-  natural = natural or value.kind == "float" and graph.float or "i64"
+  local float = kind == "reduce" and graph.float or graph.plain_float
+  natural = natural or value.kind == "float" and float or "i64"
   if kind == "reduce" then
     graph.result = value.kind == "float" and natural or graph.result
   else

@@ -16,7 +16,8 @@ local ranges = require "gpu.compiler.ranges"
 local ARITHMETIC =
   { add = true, sub = true, mul = true, idiv = true, mod = true, min = true, max = true }
 local NEAR, EXACT = 1 << 16, 1 << 52
-local MOST_VISITS, MOST_STEPS = 200, 1000
+local MOST_STEPS = 1000
+local MOST_VISITS, MOST_IN_ALL = 200, 20000 -- of values: for one check, and for all that run out
 
 local Bounds = {}
 Bounds.__index = Bounds
@@ -155,13 +156,15 @@ end
 function Bounds:hoist(check, doubted)
   local condition, inner = check[1], check[1][1]
   local is_divisor = condition.op == "not" and inner.op == "eq" and inner[2].constant == 0
-  if #self.steps > MOST_STEPS or not (condition.op == "between" or is_divisor) then
+  local full = #self.steps > MOST_STEPS or self.spent > MOST_IN_ALL
+  if full or not (condition.op == "between" or is_divisor) then
     return false
   end
   self.visits = 0
   local value, least = is_divisor and inner[1] or inner, is_divisor and 1 or condition[2].constant
   local limit = is_divisor and self:constant(EXACT - 1, EXACT - 1) or self:of(condition[3])
   local step = value.kind == "integer" and self:of(value, check.facts)
+  self.spent = self.spent + (self.visits > MOST_VISITS and self.visits or 0)
   if not (step and step.low and step.high and limit.exact) or is_divisor and not step.exact then
     return false
   end
@@ -204,7 +207,7 @@ end
 ---@param doubted? table<integer, true> claims that a launch has broken; nil moves no check
 ---@return {steps: table[], claims: table[]}
 return function(graph, doubted)
-  local self = setmetatable({ known = {}, steps = {}, claims = {}, count = 0 }, Bounds)
+  local self = setmetatable({ known = {}, steps = {}, claims = {}, count = 0, spent = 0 }, Bounds)
   for _, block in ipairs(graph.blocks) do
     for _, value in ipairs(block) do
       if value.op == "shared" then

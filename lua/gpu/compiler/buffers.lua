@@ -120,7 +120,9 @@ function buffers.fit(graph, buffer, value)
         table.unpack(message)
       )
     end
-  elseif name == "f16" or name == "f32" and graph.float == "f64" and value.kind == "float" then
+  elseif
+    name == "f16" or name == "f32" and graph.plain_float == "f64" and value.kind == "float"
+  then
     local magnitude = numbers.apply(graph, "fabs", value)
     local large = numbers.compare(graph, "le", graph:constant(OVERFLOWS[name]), magnitude)
     local finite = numbers.compare(graph, "lt", magnitude, graph:constant(math.huge))

@@ -1,6 +1,7 @@
 -- Writes the graph in OpenCL C, with the function's own names and lines: as one kernel, or as the
 -- device function that an operation's kernel calls.
 
+local Graph = require "gpu.compiler.graph"
 local Host = require "gpu.compiler.host"
 ---@class gpu.compiler.Writer
 local Writer = require "gpu.compiler.statements"
@@ -69,6 +70,28 @@ function Writer:prologue()
   end
   lines[#lines + 1] = graph.has.shared and "barrier(CLK_LOCAL_MEM_FENCE);" or nil
   return lines
+end
+
+---Mesa's llvmpipe leaves every loop after its first step once an item has taken 65,535 steps. One
+---more loop, which no optimiser can count, shows whether that has happened.
+---@return string[] lines
+function Writer:check_loops()
+  local loops
+  for _, block in ipairs(self.device.short_loops and self.graph.blocks or {}) do
+    loops = loops or block.loops and block.place
+  end
+  if not loops then
+    return {}
+  end
+  local text = "%s:%d: the driver of %s cuts an item's loops short after 65535 steps in all; "
+    .. "use more items, or another device"
+  local message = text:format(loops.file, loops.line, self.device.id)
+  self.details = self.details or 0
+  return {
+    "uint turns = 0;",
+    "for (uint left = get_work_dim() + 1; left != 0; left >>= 1) turns++;",
+    ("if (turns < 2) failure = %d;"):format(self:site(self.graph:describe({ message }, Graph.NIL))),
+  }
 end
 
 ---@return string[] lines that report a failure
@@ -152,17 +175,18 @@ function Writer:function_signature(name, parameters)
 end
 
 ---The statements of one line of Lua share a line here, so that `#line` holds for them all.
----@param into string[]
-function Writer:body(into)
-  local open = false
+---@return string
+function Writer:body()
+  local pieces, open = {}, false
   for _, entry in ipairs(self.lines) do
     if entry.place then
-      into[#into + 1], open = self:directive(entry.place), false
+      pieces[#pieces + 1], open = "\n" .. self:directive(entry.place), false
     elseif not entry.block or entry.block.label then
       local text = entry.block and entry.block.label .. ":;" or entry
-      into[#into + (open and 0 or 1)], open = (open and into[#into] .. " " or "  ") .. text, true
+      pieces[#pieces + 1], open = (open and " " or "\n  ") .. text, true
     end
   end
+  return table.concat(pieces)
 end
 
 ---@param texts string[]
@@ -200,6 +224,7 @@ return function(graph, device, resource)
   self:blocks()
 
   local prologue, start = self:prologue(), self:directive(graph.start)
+  local loop_check = self:check_loops()
   local lines = { start, self:signature() }
   local function add(list)
     for _, line in ipairs(list) do
@@ -212,9 +237,10 @@ return function(graph, device, resource)
     local first = number == 1 and "volatile int resume = 0; again: " or ""
     add({ ("%sif (resume == %d) goto %s;"):format(first, number, label) })
   end
-  self:body(lines)
+  lines[#lines] = lines[#lines] .. self:body()
   lines[#lines + 1] = start .. "\nfinish:;"
   add({ self.resumes[1] and "resume = 0; meet: " .. Writer.BARRIER .. " if (resume) goto again;" })
+  add(loop_check)
   add(self:epilogue())
   add({ graph.operation and "return result;" })
   local text, tag =

@@ -305,7 +305,10 @@ end
 
 function SPELL.random(writer, value)
   if value.kind == "float" then
-    return ("gpu_random_%s(&generator)"):format(writer.real)
+    local type = elements[writer.graph.plain_float].c
+    local drawn = ("gpu_random_%s(&generator)"):format(type)
+    return value.ceiling and ("fmin(%s, %s)"):format(drawn, literal(value.ceiling, type)) or drawn,
+      type
   end
   return ("gpu_random_between(&generator, %s, %s)"):format(
     writer:whole(value[1], "long"),

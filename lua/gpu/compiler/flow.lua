@@ -7,6 +7,7 @@
 ---@field next? gpu.compiler.Block
 ---@field target? gpu.compiler.Block
 ---@field live table<integer, true> on entry
+---@field ways_in integer
 ---@field loop_end? integer for the head of a loop, the position of its last block; loops nest
 ---@field assigned? table<integer, true> the registers that the loop writes
 
@@ -35,7 +36,7 @@ local function order_blocks(first)
     if not leader or block_of[leader] then
       return block_of[leader]
     end
-    local block, last = { instructions = { leader }, live = {} }, leader
+    local block, last = { instructions = { leader }, live = {}, ways_in = 0 }, leader
     block_of[leader] = block
     while last.next and not leaders[last.next] do
       last = last.next
@@ -62,6 +63,7 @@ end
 local function find_loops(blocks)
   for position, block in ipairs(blocks) do
     for _, successor in ipairs({ block.next, block.target }) do
+      successor.ways_in = successor.ways_in + 1
       successor.loop_end = successor.position <= position and position or successor.loop_end
     end
   end

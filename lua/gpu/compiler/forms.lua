@@ -107,6 +107,7 @@ end
 ---@return (gpu.compiler.Value|false)[] list
 function forms.flatten(graph, value, form, list)
   if Graph.SCALARS[form.kind] then
+    graph:spend(1)
     list[#list + 1] = value and form.kind == "float" and numbers.to_float(graph, value)
       or value
       or false
@@ -216,55 +217,6 @@ function forms.may_alias(a, b)
     end
   end
   return false
-end
-
----Passes each table inside a value through `change`, inner ones first.
----@param value gpu.compiler.Value
----@param path string
----@param change fun(table: gpu.compiler.Value, path: string): gpu.compiler.Value
----@return gpu.compiler.Value value itself, if nothing changed
-function forms.map_tables(value, path, change)
-  if value.kind == "tested" then
-    local original = forms.map_tables(value.original, path, change)
-    if original == value.original then
-      return value
-    end
-    return {
-      kind = "tested",
-      original = original,
-      value = value.truthy and original.value or value.value,
-      truthy = value.truthy,
-    }
-  elseif value.kind == "optional" and value.value then
-    local inner = forms.map_tables(value.value, path, change)
-    return inner == value.value and value or forms.with(value, { value = inner })
-  elseif value.kind ~= "table" then
-    return value
-  end
-  local changed
-  for key, field in pairs(value.fields) do
-    local inner = not Graph.SCALARS[field.kind]
-      and forms.map_tables(field, ("%s.%q"):format(path, key), change)
-    if inner and inner ~= field then
-      changed = changed or {}
-      changed[key] = inner
-    end
-  end
-  return change(
-    changed and forms.with(value, { fields = forms.with(value.fields, changed) }) or value,
-    path
-  )
-end
-
----The same for every register.
----@param slots table<integer, gpu.compiler.Value>
----@param change fun(table: gpu.compiler.Value, path: string): gpu.compiler.Value
-function forms.map_slots(slots, change)
-  for slot, value in pairs(slots) do
-    if value.kind == "table" or value.kind == "optional" or value.kind == "tested" then
-      slots[slot] = forms.map_tables(value, tostring(slot), change)
-    end
-  end
 end
 
 return forms

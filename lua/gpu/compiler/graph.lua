@@ -47,12 +47,14 @@ Graph.NIL = { kind = "nil" }
 Graph.SCALARS = { integer = true, float = true, boolean = true, pointer = true }
 
 local MOST_DETAILS = 24 -- a failure's record has room for these and the item
+local MOST_WORK, MOST_WARNINGS = 5000000, 32
 
 ---@param fields table
 ---@return gpu.compiler.Graph
 function Graph.new(fields)
   local self = setmetatable(fields, Graph)
-  self.blocks, self.constants, self.slots, self.tables = {}, {}, {}, 0
+  self.blocks, self.constants, self.slots, self.tables, self.work = {}, {}, {}, 0, 0
+  self.warnings = {}
   self:start_block()
   return self
 end
@@ -164,6 +166,54 @@ function Graph:refuse_variable(message)
   local _, refusal = pcall(self.refuse, self, "%s", message)
   refusal.wants_constants = true
   error(refusal)
+end
+
+---The same, for what no other pass over a loop can mend.
+---@param format string
+---@param ... any
+---@return any never
+function Graph:give_up(format, ...)
+  self.final = true
+  self:refuse(format, ...)
+end
+
+---Counts the steps of inference: an instruction in one pass, or a value where paths meet.
+---@param steps integer
+function Graph:spend(steps)
+  self.work = self.work + steps
+  if self.work > MOST_WORK then
+    local format = "this kernel takes more than %d steps to compile; split it, or keep its large "
+      .. "tables in buffers"
+    self:give_up(format, MOST_WORK)
+  end
+end
+
+---@class gpu.compiler.Trigger
+---@field word integer one of the launch's
+---@field from number the magnitude that it must reach
+---@field float? boolean it holds an `f32`
+
+---Has a message logged, once: at the first launch, or at the first that meets the trigger.
+---@param place gpu.compiler.Place
+---@param text string
+---@param trigger? gpu.compiler.Trigger
+function Graph:warn(place, text, trigger)
+  local warning = trigger or {}
+  warning.message = ("%s:%d: %s"):format(place.file, place.line, text)
+  local key = ("%s %s %s"):format(warning.word, warning.from, warning.message)
+  if not self.warnings[key] and #self.warnings < MOST_WARNINGS then
+    self.warnings[key], self.warnings[#self.warnings + 1] = true, warning
+  end
+end
+
+---Notes that the value is used as a condition. A mask's 0 is true, which its user seldom means.
+---The block keeps the note, since a later pass over a loop may drop both.
+---@param value gpu.compiler.Value
+function Graph:note_condition(value)
+  local element = value.op == "operand" and value.element or value.op == "load" and value[1].element
+  if element and value.kind == "integer" then
+    self.block.always_true = { place = self.place, element = element, name = value.name }
+  end
 end
 
 ---@param block gpu.compiler.Node

@@ -259,26 +259,24 @@ function Host:bind(object, name)
 end
 
 ---Sandboxes and test runners give globals through an `__index` function. Only the script's own
----state can run that, so compiling stops to `ask`, and starts again with the answer.
----@param environment gpu.compiler.Read
+---state can run that, so compiling stops to `ask`, and starts again. The answer is a table with
+---such globals as its fields, which src/lua/globals.c fills again before each launch.
+---@param environment gpu.compiler.Read an upvalue
 ---@param name string
 ---@return gpu.compiler.Value
 function Host:global(environment, name)
   local question = environment.sample.address .. " " .. name
-  local answer = self.graph.answers[question]
+  local answer, owner = self.graph.answers[question], environment.owner
   if not answer then
     self.graph.final = true
-    error({ ask = question, table = environment.sample.handle, key = name })
+    error({ ask = question, key = name, owner = owner and owner.handle, upvalue = environment.key })
   end
   environment.fields[name].only_binds = true
-  local object = self.script.argument(answer)
-  local kind = type(object) == "table" and object.kind
-  if kind == "function" or kind == "builtin" then
-    return self:callable(object, name)
-  elseif kind ~= "table" and object ~= nil then
+  local value = self:field(self:bind(self.script.argument(answer), "_ENV"), name)
+  if value.kind ~= "host" and value.kind ~= "nil" and Graph.type_of(value) ~= "function" then
     self.graph:refuse("the global '%s' comes from an __index function; copy it to a local", name)
   end
-  return object and self:bind(object, name) or { kind = "nil", origin = name }
+  return value
 end
 
 ---@param value gpu.compiler.Value of the kind `host`

@@ -23,18 +23,10 @@ local registers = require "gpu.compiler.registers"
 ---@field [string] any
 
 local MOST_INSTRUCTIONS = 100000
-local MOST_PASSES = 50 -- over the whole limit, for all the loops together
 local MOST_NESTED = 3 -- a metamethod may call itself with its operands swapped
 local MOST_CALLS, MOST_UNROLLED = 60, 64
 
 local infer = {}
-
----@param graph gpu.compiler.Graph
----@param message string
-local function give_up(graph, message)
-  graph.final = true
-  graph:refuse("%s", message)
-end
 
 ---An early pass over a loop knows too little, so a refusal only ends its path. It is raised if
 ---the last pass meets it too.
@@ -49,7 +41,7 @@ local function attempt(graph, action, ...)
   if done then
     return result
   elseif type(result) == "string" and result:find("stack overflow", 1, true) then
-    give_up(graph, "loops and calls are nested too deep here; flatten them")
+    graph:give_up("loops and calls are nested too deep here; flatten them")
   elseif type(result) ~= "table" or graph.final then
     error(result, 0)
   end
@@ -65,10 +57,10 @@ local function run_block(graph, frame, block, entered)
     graph.place = block.instructions[1].place
     merge.states(graph, frame.arrivals[block])
   end
-  local count = #block.instructions
-  graph.size, graph.work = graph.size + count, graph.work + count
-  if graph.size > MOST_INSTRUCTIONS or graph.work > MOST_INSTRUCTIONS * MOST_PASSES then
-    give_up(graph, "a kernel has at most 100000 instructions, with all that it calls; split it")
+  graph:spend(#block.instructions)
+  graph.size = graph.size + #block.instructions
+  if graph.size > MOST_INSTRUCTIONS then
+    graph:give_up("a kernel has at most 100000 instructions, with all that it calls; split it")
   end
   for _, instruction in ipairs(block.instructions) do
     graph.place, frame.instruction = instruction.place, instruction
@@ -209,9 +201,9 @@ local function open_frame(graph, callee)
   end
   if nested >= MOST_NESTED then
     local name = callee.origin and ("'%s'"):format(callee.origin) or "this function"
-    give_up(graph, name .. " is recursive, and a kernel has no stack; write a loop")
+    graph:give_up("%s is recursive, and a kernel has no stack; write a loop", name)
   elseif depth >= MOST_CALLS then
-    give_up(graph, ("calls are nested more than %d deep; flatten them"):format(MOST_CALLS))
+    graph:give_up("calls are nested more than %d deep; flatten them", MOST_CALLS)
   end
   prototype.flow = prototype.flow or build_flow(prototype)
   local frame =
@@ -288,7 +280,7 @@ end
 ---@param arguments gpu.compiler.Value[]
 ---@param finish? fun(graph: gpu.compiler.Graph, result: gpu.compiler.Value) takes its first result
 function infer.kernel(graph, callee, arguments, finish)
-  graph.call, graph.size, graph.work, graph.results = call, 0, 0, finish and 1 or 0
+  graph.call, graph.size, graph.results = call, 0, finish and 1 or 0
   local returns = attempt(graph, function()
     local results = call(graph, callee, arguments)
     if finish then

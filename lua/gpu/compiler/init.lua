@@ -10,6 +10,8 @@ local infer = require "gpu.compiler.infer"
 local layout = require "gpu.compiler.layout"
 local library = require "gpu.compiler.library"
 local simplify = require "gpu.compiler.simplify"
+local warn_of_digits = require "gpu.compiler.digits"
+local warn_of_races = require "gpu.compiler.races"
 
 local compiler = {}
 
@@ -37,7 +39,7 @@ local MOST_APPLIED = 210 -- an operation has parameters of its own
 ---@field count integer of the arguments
 ---@field wide boolean sizes may need 64 bits
 ---@field doubted? table<integer, true> as for gpu.compiler.bounds
----@field answers table<string, integer> for each `ask`, the value's place among the arguments
+---@field answers table<string, integer> for each `ask`, its table's place among the arguments
 ---@field home gpu.native.Device
 ---@field roams boolean
 ---@field operation? gpu.compiler.Operation makes a device function for it, in place of a kernel
@@ -100,12 +102,32 @@ local function kernel_arguments(graph, request, names)
   return arguments
 end
 
+---What a first attempt at inference has found that the function reads.
+---@class gpu.compiler.Found
+---@field doubles? boolean a buffer of `f64`
+---@field wide? boolean a buffer of 32- or 64-bit integers
+
+---An operation on wide integers and no floats computes in `f64`, so that they keep their digits.
+---Its results and its random numbers stay those of the plain type.
+---@param request gpu.compiler.Request
+---@param found gpu.compiler.Found
+---@return "f32"|"f64" float what is computed in
+---@return "f32"|"f64" plain
+local function choose_floats(request, found)
+  local doubles, floats, wide = false, true, false
+  if request.operation then
+    doubles, floats, wide = applied.survey(request.operation)
+  end
+  local plain = request.float or (doubles or found.doubles) and "f64" or "f32"
+  return (wide or found.wide) and not floats and request.home.f64 and "f64" or plain, plain
+end
+
 ---The stages up to inference.
 ---@param script gpu.compiler.Script
 ---@param request gpu.compiler.Request
----@param float? "f32"|"f64"
+---@param found? gpu.compiler.Found
 ---@return gpu.compiler.Graph
-function compiler.infer(script, request, float)
+function compiler.infer(script, request, found)
   local graph = Graph.new({ name = request.name, exact = request.exact, checked = request.checked })
   local operation = request.operation
   graph.dimensions, graph.wide, graph.sizes = request.dimensions, request.wide, {}
@@ -113,27 +135,47 @@ function compiler.infer(script, request, float)
   graph.host = Host.new(graph, script, library.names(script))
   local callee = graph.host:callable(script.argument(0), request.name)
   local prototype = callee.prototype or { place = assert(operation).place, parameters = {} }
-  local doubles = operation and applied.has_doubles(operation)
-    or not operation and check_arguments(script, request, prototype)
-  graph.float = float or request.float or doubles and "f64" or "f32"
+  found = found or { doubles = not operation and check_arguments(script, request, prototype) }
+  graph.float, graph.plain_float = choose_floats(request, found)
   graph.place, graph.start, graph.callee = prototype.place, prototype.place, callee
   if operation then
     infer.kernel(graph, callee, applied.arguments(graph, prototype.parameters), applied.finish)
-    graph.result = graph.result or operation.result or graph.float -- it may never return
+    graph.result = graph.result or operation.result or graph.plain_float -- it may never return
   else
     infer.kernel(graph, callee, kernel_arguments(graph, request, prototype.parameters))
   end
   graph.place, graph.frame = prototype.place, nil
   for _, read in ipairs(graph.host.buffers) do
-    if read.sample.type == "f64" and graph.float == "f32" and not request.float then
-      return compiler.infer(script, request, "f64")
-    end
+    found.doubles = found.doubles or read.sample.type == "f64"
+    found.wide = found.wide or applied.is_wide(read.sample.type)
   end
-  if operation and operation.kind == "reduce" and graph.operands[1].element ~= graph.result then
+  local float, plain = choose_floats(request, found)
+  if float ~= graph.float or plain ~= graph.plain_float then
+    return compiler.infer(script, request, found)
+  elseif operation and operation.kind == "reduce" and graph.operands[1].element ~= graph.result then
     operation.result = graph.result
-    return compiler.infer(script, request, float)
+    return compiler.infer(script, request, found)
   end
   return graph
+end
+
+---@param graph gpu.compiler.Graph
+---@param request gpu.compiler.Request
+---@param device gpu.native.Device
+---@return table[] warnings
+local function find_warnings(graph, request, device)
+  for _, block in ipairs(graph.blocks) do
+    local test = block.always_true
+    if test then
+      local format = "a number is always true, even 0, and so is this %s element; write '%s ~= 0'"
+      graph:warn(test.place, format:format(test.element, test.name or "x"))
+    end
+  end
+  warn_of_races(graph)
+  if graph.float == "f32" and not request.float then
+    warn_of_digits(graph, device)
+  end
+  return table.move(graph.warnings, 1, #graph.warnings, 1, {})
 end
 
 ---@param graph gpu.compiler.Graph
@@ -182,12 +224,13 @@ function compiler.compile(script, request, resource)
   end
   -- Oclgrind cannot run some of the operations that its own optimiser makes.
   flags[#flags + 1] = device.name:find("^Oclgrind") and "-cl-opt-disable" or nil
-  local reads, anchors = layout.reads(graph.host)
+  local reads, bindings, anchors = layout.reads(graph.host)
   return {
     context = device.context,
     source = code.source,
     flags = flags,
     reads = reads,
+    bindings = bindings,
     anchors = anchors,
     words = graph.host.words,
     parameters = layout.parameters(graph, code),
@@ -195,7 +238,7 @@ function compiler.compile(script, request, resource)
     claims = graph.bounds.claims,
     sites = table.concat(code.sites, "\0") .. "\0",
     tag = code.tag,
-    warnings = table.move(graph.warnings, 1, #graph.warnings, 1, {}),
+    warnings = find_warnings(graph, request, device),
     doubles = graph.float == "f64",
     cooperative = graph.cooperative,
     whole_launch = code.whole_launch,

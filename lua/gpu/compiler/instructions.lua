@@ -165,8 +165,21 @@ function instructions.compare(graph, instruction, block)
   end)
 end
 
+---@param instruction table a test
+---@param block gpu.compiler.Block
+---@return boolean whether it is the `or` of `c and v or w`, or of `v or 0`, which only passes `v` on
+local function passes_on(instruction, block)
+  local register, first = instruction.copy or instruction[1], block.next.instructions[1]
+  local kept = instruction.copy or block.target.live[register] and not block.next.live[register]
+  local is_default = first.op == "move" and first.to == register and type(first[1]) == "table"
+  return instruction.expected and kept and (block.next.ways_in > 1 or is_default) or false
+end
+
 function instructions.test(graph, instruction, block)
   local value = get(graph, instruction[1])
+  if not passes_on(instruction, block) then
+    graph:note_condition(value)
+  end
   local truth = graph:truth(value)
   branch(graph, truth, function(outcome)
     local shown, taken = value, outcome == instruction.expected

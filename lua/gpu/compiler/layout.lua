@@ -23,11 +23,45 @@ local function is_needed(read, parent)
   return read.needed and true or false
 end
 
+---Says where a read's value is found.
+---@param entry table
+---@param read gpu.compiler.Read
+---@param anchor fun(value: any): integer
+local function add_route(entry, read, anchor)
+  entry.step, entry.index = read.step, math.type(read.key) and read.key or nil
+  entry.key = type(read.key) == "string" and anchor(read.key) or nil
+  entry.owner = read.owner and anchor(read.owner)
+end
+
+---Lists the ways to the functions that were bound, so that a launch can warn of one that has been
+---replaced. Those inside a list are left out.
+---@param read gpu.compiler.Read
+---@param bindings table[]
+---@param anchor fun(value: any): integer
+local function add_bindings(read, bindings, anchor)
+  local entry, position = {}, #bindings + 1
+  bindings[position] = entry
+  for _, child in ipairs(read.children) do
+    if not child.list then
+      add_bindings(child, bindings, anchor)
+    end
+  end
+  if not read.needed and (read.class == "function" or read.class == "builtin") then
+    entry.same, entry.name = anchor(read.sample), read.name
+  elseif #bindings == position then
+    bindings[position] = nil
+    return
+  end
+  add_route(entry, read, anchor)
+  entry.extent = #bindings - position + 1
+end
+
 ---@param host gpu.compiler.Host
 ---@return table[] reads each followed by those below it
+---@return table[] bindings likewise
 ---@return (string|integer)[] anchors strings, and handles of the script's objects
 function layout.reads(host)
-  local reads, anchors = {}, {}
+  local reads, bindings, anchors = {}, {}, {}
   local function anchor(value)
     anchors[#anchors + 1] = type(value) == "table" and value.handle or value
     return #anchors
@@ -36,20 +70,18 @@ function layout.reads(host)
     local sample, same = read.sample, SAME[read.class] or read.pinned
     local is_table = read.class == "table"
     local entry = {
-      step = read.step,
       class = SAME[read.class] and "same" or read.class,
-      index = math.type(read.key) and read.key or nil,
-      key = type(read.key) == "string" and anchor(read.key) or nil,
-      owner = read.owner and anchor(read.owner),
       same = same and anchor(sample) or nil,
       metatable = is_table and sample.metatable and anchor(host.script.metatable(sample)) or nil,
       closed = read.closed,
+      ends = read.ends and anchor("__index"),
       least = read.least,
       most = read.most,
       type = read.class == "buffer" and sample.type or nil,
       rank = type(sample) == "table" and sample.rank or nil,
       words = read.words,
     }
+    add_route(entry, read, anchor)
     for _, role in ipairs({ "word", "state", "length", "start", "identity" }) do
       entry[role] = read[role]
     end
@@ -66,8 +98,9 @@ function layout.reads(host)
     if is_needed(root) then
       add(root)
     end
+    add_bindings(root, bindings, anchor)
   end
-  return reads, anchors
+  return reads, bindings, anchors
 end
 
 ---@param graph gpu.compiler.Graph

@@ -5,6 +5,7 @@ local Graph = require "gpu.compiler.graph"
 local access = require "gpu.compiler.access"
 local cooperation = require "gpu.compiler.cooperation"
 local mathematics = require "gpu.compiler.mathematics"
+local operators = require "gpu.compiler.operators"
 
 ---@alias gpu.compiler.Builtin fun(graph: gpu.compiler.Graph, ...: gpu.compiler.Value): ...
 
@@ -23,6 +24,7 @@ local ADVICE = {
 }
 
 function BASIC.assert(graph, condition, message, ...)
+  graph:note_condition(condition or Graph.NIL)
   local check = graph:check(graph:truth(condition or Graph.NIL), message or "assertion failed!")
   if check and check[1].constant == false then
     graph.block.exit = "fail"
@@ -121,9 +123,13 @@ function BASIC.rawlen(graph, object)
 end
 
 BASIC["table.unpack"] = function(graph, object, first, last)
-  object, first = graph:present(object or Graph.NIL, "unpack"), first or graph:constant(1)
-  last = last or access.length(graph, object.kind == "host" and graph.host:copy(object) or object)
-  local from, to, values = first.constant, last and last.constant, {}
+  object = graph:present(object or Graph.NIL, "unpack")
+  if not last or last.kind == "nil" then
+    local is_plain = object.kind == "host" and not access.metamethod(graph, object, "__len")
+    last = operators.unary(graph, "len", is_plain and graph.host:copy(object) or object)
+  end
+  local from, to, values =
+    (not first or first.kind == "nil") and 1 or first.constant, last.constant, {}
   if math.type(from) ~= "integer" or math.type(to) ~= "integer" or to - 255.0 > from then
     graph:refuse("table.unpack needs a few constant positions, as in table.unpack(t, 1, 3)")
   end

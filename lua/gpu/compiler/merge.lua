@@ -4,8 +4,10 @@
 -- table depends on the path taken gets a new identity; if the table may also be at another place,
 -- both get one mark in their set `shared`, and neither can be written while the other lives.
 
+local Graph = require "gpu.compiler.graph"
 local Host = require "gpu.compiler.host"
 local forms = require "gpu.compiler.forms"
+local nesting = require "gpu.compiler.nesting"
 
 ---@class gpu.compiler.State
 ---@field block gpu.compiler.Node
@@ -54,11 +56,13 @@ local function add_phi(block, like)
   return phi
 end
 
+---@param graph gpu.compiler.Graph
 ---@param slots table<integer, gpu.compiler.Value>
 ---@return table<string, gpu.compiler.Value> tables by path
-local function survey(slots)
+local function survey(graph, slots)
   local found = {}
-  forms.map_slots(slots, function(value, path)
+  nesting.map_slots(slots, function(value, path)
+    graph:spend(1)
     found[path] = value
     return value
   end)
@@ -71,9 +75,10 @@ end
 local function note_aliases(surveys, notes)
   local grew = false
   for _, tables in ipairs(surveys) do
-    for path, value in pairs(tables) do
-      for _, others in ipairs(surveys) do
-        if not others[path] or others[path].identity ~= value.identity then
+    for _, sides in ipairs({ { tables, surveys[1] }, { surveys[1], tables } }) do
+      for path, value in pairs(sides[1]) do
+        local other = sides[2][path]
+        if not other or other.identity ~= value.identity then
           grew, notes.moved[path] = grew or not notes.moved[path], true
         end
       end
@@ -102,7 +107,7 @@ end
 ---@param before table<string, gpu.compiler.Value>
 ---@param notes gpu.compiler.Loop|{moved: table, shared: table}
 local function relabel(graph, before, notes)
-  forms.map_slots(graph.slots, function(value, path)
+  nesting.map_slots(graph.slots, function(value, path)
     local kept = not notes.moved[path] and before[path]
     local identity = kept and kept.identity or graph:table({}).identity
     local shared = forms.union(value.shared, notes.shared[path])
@@ -119,31 +124,20 @@ local function as_tested(value)
   return value.kind == "tested" and value.value or value
 end
 
+---One value for those that the states have at one place, with a phi for each scalar that differs.
 ---@param graph gpu.compiler.Graph
 ---@param states gpu.compiler.State[]
----@param slot any
+---@param values gpu.compiler.Value[]
 ---@param block gpu.compiler.Node
----@return gpu.compiler.Value?
-local function merge_slot(graph, states, slot, block)
-  local first, identical, alike = states[1].slots[slot], true, true
-  for _, state in ipairs(states) do
-    local value = state.slots[slot]
-    if not value or value ~= first and first.kind == "cell" then
-      return nil
-    end
-    identical = identical and value == first
-    alike = alike and (value.original or value) == (first.original or first)
-  end
-  if alike then
-    return identical and first or first.original or first
-  end
-  local form, lists, index = as_tested(first), {}, 0
+---@return gpu.compiler.Value
+local function merge_forms(graph, states, values, block)
+  local form, lists, index = as_tested(values[1]), {}, 0
   for position = 2, #states do
-    form = forms.join(graph, form, as_tested(states[position].slots[slot]))
+    form = forms.join(graph, form, as_tested(values[position]))
   end
   for position, state in ipairs(states) do
     graph.block, graph.facts = state.block, state.facts
-    lists[position] = forms.flatten(graph, as_tested(state.slots[slot]), form, {})
+    lists[position] = forms.flatten(graph, as_tested(values[position]), form, {})
   end
   return forms.build(graph, form, function(like)
     index = index + 1
@@ -159,11 +153,68 @@ local function merge_slot(graph, states, slot, block)
   end)
 end
 
+---The same, but a table that is one on all the paths keeps the fields that none has changed.
+---@param graph gpu.compiler.Graph
+---@param states gpu.compiler.State[]
+---@param values gpu.compiler.Value[]
+---@param block gpu.compiler.Node
+---@return gpu.compiler.Value
+local function merge_values(graph, states, values, block)
+  local first, identical, alike, one_table = values[1], true, true, true
+  for _, value in ipairs(values) do
+    identical = identical and value == first
+    alike = alike and (value.original or value) == (first.original or first)
+    one_table = one_table
+      and value.kind == "table"
+      and value.identity == first.identity
+      and value.metatable == first.metatable
+  end
+  if alike then
+    return identical and first or first.original or first
+  elseif not one_table then
+    return merge_forms(graph, states, values, block)
+  end
+  local changed, shared = {}, nil
+  for _, value in ipairs(values) do
+    shared = forms.union(shared, value.shared)
+    for _, sides in ipairs({ { value.fields, first.fields }, { first.fields, value.fields } }) do
+      for key, field in pairs(sides[1]) do
+        changed[key] = changed[key] or sides[2][key] ~= field or nil
+      end
+    end
+  end
+  for _, key in ipairs(Host.sorted_keys(changed)) do
+    local fields = {}
+    for position, value in ipairs(values) do
+      fields[position] = value.fields[key] or Graph.NIL
+    end
+    changed[key] = merge_values(graph, states, fields, block)
+  end
+  return forms.with(first, { fields = forms.with(first.fields, changed), shared = shared })
+end
+
+---@param graph gpu.compiler.Graph
+---@param states gpu.compiler.State[]
+---@param slot any
+---@param block gpu.compiler.Node
+---@return gpu.compiler.Value?
+local function merge_slot(graph, states, slot, block)
+  local values = {}
+  for position, state in ipairs(states) do
+    local value = state.slots[slot]
+    values[position] = value
+    if not value or value ~= values[1] and values[1].kind == "cell" then
+      return nil
+    end
+  end
+  return merge_values(graph, states, values, block)
+end
+
 ---Continues in a new block that all the states jump to.
 ---@param graph gpu.compiler.Graph
 ---@param states gpu.compiler.State[]
 function merge.states(graph, states)
-  local block, slots, facts = graph:start_block(), {}, states[1].facts
+  local block, slots, facts, tables = graph:start_block(), {}, states[1].facts, graph.tables
   for _, state in ipairs(states) do
     jump(state, block)
     facts = common_facts(facts, state.facts)
@@ -176,10 +227,10 @@ function merge.states(graph, states)
     forms.with(states[1].slots, slots)
   end
   graph.block, graph.slots, graph.facts = block, slots, facts
-  if states[2] and graph.tables > 0 then
+  if graph.tables > tables then -- only a table that was put together anew can have moved
     local surveys, notes = {}, { moved = {}, shared = {} }
     for position, state in ipairs(states) do
-      surveys[position] = survey(state.slots)
+      surveys[position] = survey(graph, state.slots)
     end
     note_aliases(surveys, notes)
     relabel(graph, surveys[1], notes)
@@ -192,7 +243,7 @@ end
 ---@param loop gpu.compiler.Loop
 ---@return gpu.compiler.State head
 function merge.enter_loop(graph, entry, loop)
-  local block, slots = graph:start_block(), forms.with(entry.slots, {})
+  local block, slots, tables = graph:start_block(), forms.with(entry.slots, {}), graph.tables
   block.loops, block.place = true, graph.place
   jump(entry, block)
   graph.block, graph.facts = entry.block, entry.facts
@@ -210,9 +261,11 @@ function merge.enter_loop(graph, entry, loop)
     end
   end
   graph.block, graph.slots, graph.facts = block, slots, not loop.forgets and entry.facts or nil
-  local before = survey(entry.slots)
-  note_aliases({ before }, loop)
-  relabel(graph, before, loop)
+  if graph.tables > tables or next(loop.moved) or next(loop.shared) then
+    local before = survey(graph, entry.slots)
+    note_aliases({ before }, loop)
+    relabel(graph, before, loop)
+  end
   return { block = block, slots = forms.with(slots, {}), facts = graph.facts }
 end
 
@@ -234,7 +287,7 @@ function merge.close_loop(graph, head, loop)
       grew = grew or not forms.same(known, loop.forms[slot])
     end
   end
-  if note_aliases({ survey(head.slots), survey(slots) }, loop) or grew then
+  if note_aliases({ survey(graph, head.slots), survey(graph, slots) }, loop) or grew then
     return false
   end
   local phis, list = head.block.phis, {}

@@ -45,6 +45,7 @@ end
 ---@return gpu.compiler.Value
 function operators.unary(graph, operator, value)
   if operator == "not" then
+    graph:note_condition(value)
     return graph:negate(graph:truth(value))
   end
   local action = operator == "len" and "get length of" or action_of(operator)
@@ -117,6 +118,7 @@ local function equal(graph, a, b)
     end
     return graph:select(a.truthy, graph:both(graph:truth(b), equal(graph, a.value, other)), absent)
   elseif kind ~= Graph.type_of(b) then
+    graph:note_condition(a.kind == "boolean" and b or b.kind == "boolean" and a or Graph.NIL)
     return graph:constant(false)
   elseif kind == "number" or kind == "boolean" then
     return numbers.compare(graph, "eq", a, b)

@@ -50,7 +50,8 @@ end
 ---@param value gpu.compiler.Value
 ---@param name string
 local function give_name(value, name)
-  if value.kind == "table" then
+  if value.kind == "table" and value.named ~= value.fields then
+    value.named = value.fields
     for _, key in ipairs(Host.sorted_keys(value.fields)) do
       give_name(value.fields[key], name .. "_" .. key)
     end

@@ -11,14 +11,20 @@ simplify.RING = { add = true, sub = true, mul = true, band = true, bor = true, b
 
 local UNIQUE =
   { phi = true, load = true, shared = true, record = true, unpack = true, operand = true }
+local CHOICES = { random = true, phi = true, select = true, min = true, max = true }
+local BELOW_ONE = { f16 = 1 - 0x1p-11, f32 = 1 - 0x1p-24 }
 
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value
 local function resolve(value)
-  while value.replacement do
-    value = value.replacement
+  local last = value
+  while last.replacement do
+    last = last.replacement
   end
-  return value
+  while value ~= last do
+    value, value.replacement = value.replacement, last
+  end
+  return last
 end
 
 ---@param graph gpu.compiler.Graph
@@ -171,78 +177,35 @@ function simplify.each_memory(pointer, visit, seen)
   end
 end
 
+---A random number below 1 must stay so in an element with fewer digits. Gives a `ceiling` to each
+---that can reach the store unchanged.
 ---@param value gpu.compiler.Value
----@param depth integer
----@param op string
----@param test? fun(found: gpu.compiler.Value): boolean
----@return boolean found whether such an operation that passes the test is among its near operands
-local function comes_from(value, depth, op, test)
-  if value.op == op then
-    return not test or test(value)
-  end
-  for _, operand in
-    ipairs(depth > 0 and value.op ~= "phi" and value.op ~= "counter" and value or {})
-  do
-    if comes_from(operand, depth - 1, op, test) then
-      return true
+---@param ceiling number
+local function cap_random(value, ceiling)
+  if value.kind == "float" and CHOICES[value.op] and ceiling < (value.ceiling or 1) then
+    value.ceiling = ceiling
+    for _, operand in ipairs(value) do
+      cap_random(operand, ceiling)
     end
   end
-  return false
 end
 
----@param load gpu.compiler.Value
----@return boolean
-local function is_data(load)
-  return load[1].name ~= "tables" or load[1].read ~= nil
-end
-
----@param store gpu.compiler.Value
----@return boolean whether it is `counts[k] = counts[k] + 1`, where several items may have one `k`
-local function updates_at_data(store)
-  return comes_from(store[2], 6, "load", is_data)
-    and comes_from(store[4], 3, "load", function(load)
-      return load[1] == store[1] and comes_from(load[2], 6, "load", is_data)
-    end)
-end
-
----@param store gpu.compiler.Value
----@return boolean whether it is `sum[1] = sum[1] + x[i]`, with no test that could pick one item
-local function updates_one_element(store)
-  local position = store[2]
-  return not store.facts
-    and position[1].op == "constant"
-    and position[3].op == "constant"
-    and comes_from(store[4], 6, "item")
-    and comes_from(store[4], 3, "load", function(load)
-      return load[1] == store[1] and load[2].number == position.number
-    end)
-end
-
----@param store gpu.compiler.Value
----@return string? warning
-local function warn_of_race(store)
-  local where = updates_at_data(store) and "an index read from a buffer"
-    or updates_one_element(store) and "a constant index"
-  local format = "%s:%d: '%s' is updated at %s, so items that meet there lose updates; "
-    .. "use gpu.atomic"
-  return where and format:format(store.place.file, store.place.line, store.origin, where) or nil
-end
-
----Notes what the kernel does as a whole: `warnings`, `has` by operation, and `written` on memory.
+---Notes what the kernel does as a whole: `has` by operation, and `written` on memory.
 ---@param graph gpu.compiler.Graph
 local function survey(graph)
-  graph.warnings, graph.has = {}, {}
+  graph.has = {}
   for _, block in ipairs(graph.blocks) do
     for _, value in ipairs(block) do
       graph.has[value.op] = true
+      local element = value.op == "result" and graph.result
       if value.op == "store" or value.op == "atomic" then
+        element = value[1].element
         simplify.each_memory(value[1], function(memory)
           memory.written = true
         end)
       end
-      local warning = value.op == "store" and warn_of_race(value)
-      if warning and not graph.warnings[warning] then
-        graph.warnings[warning], graph.warnings[#graph.warnings + 1] = true, warning
+      if BELOW_ONE[element] and element ~= graph.plain_float then
+        cap_random(value[#value], BELOW_ONE[element])
       end
     end
   end

@@ -208,19 +208,20 @@ function Writer:copies(block)
 end
 
 ---@param block gpu.compiler.Node
----@return gpu.compiler.Node block the first from there on that does anything
-local function skip_empty(block)
-  while
-    not block[1]
+---@return boolean
+local function only_jumps(block)
+  return not block[1]
     and block.exit == "jump"
     and not block.target.phis[1]
     and not block.loops
     and not block.escapes
     and not block.steps
-  do
-    block = block.target
-  end
-  return block
+end
+
+---@param block gpu.compiler.Node
+---@return gpu.compiler.Node block the first from there on that does anything
+local function skip_empty(block)
+  return block.leads_to or block
 end
 
 ---@param block? gpu.compiler.Node
@@ -299,6 +300,9 @@ function Writer:blocks()
     -- A numeric `for` goes back only between its rounds, so its way in counts for the first.
     block.steps = Graph.goes_back(block)
       or block.exit == "jump" and block.target.loops and block.target.counted
+  end
+  for index = #blocks, 1, -1 do
+    blocks[index].leads_to = only_jumps(blocks[index]) and skip_empty(blocks[index].target) or nil
   end
   for _, block in ipairs(blocks) do
     written[#written + 1] = skip_empty(block) == block and block or nil

@@ -19,12 +19,6 @@ static int add_to_key(lua_State *L, const void *piece, size_t size, void *data) 
   return 0;
 }
 
-static void find_caller(lua_State *L, lua_Debug *caller) {
-  for (int level = 1; lua_getstack(L, level, caller); level++)
-    if (lua_getinfo(L, "Sl", caller) && caller->currentline > 0) return;
-  *caller = (lua_Debug){.short_src = "?"};
-}
-
 static gpu_type operand_type(const gpu_op *op, int index) {
   const gpu_buffer *buffer = lua_touserdata(op->L, index);
   return buffer ? buffer->layout.type : GPU_NO_TYPE;
@@ -104,7 +98,7 @@ void gpu_apply_begin(gpu_applying *self, lua_State *L, gpu_context *context, con
   self->attempt = 0;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   lua_Debug place, *caller = lua_iscfunction(L, GPU_CALL_FUNCTION) ? &place : NULL;
-  if (caller) find_caller(L, caller);
+  if (caller) gpu_op_find_caller(L, caller);
   gpu_lua_push_slot(L, state, GPU_SLOT_APPLIED);
   push_key(self, caller);
   lua_pushvalue(L, -1);
@@ -116,6 +110,7 @@ void gpu_apply_begin(gpu_applying *self, lua_State *L, gpu_context *context, con
   }
   lua_replace(L, GPU_CALL_KERNEL);
   lua_pop(L, 2);
+  gpu_lua_fetch_globals(L);
 }
 
 gpu_plan *gpu_apply_plan(const gpu_applying *self, bool built) {

@@ -3,8 +3,26 @@
 
 typedef enum { WRAPS, DIVIDES, MAKES_FLOAT } manner;
 
+/* Once for each line of the script's, on each device. */
+static GPU_RARE void warn_of_wrapping(const gpu_op *op, lua_Integer value) {
+  lua_State *L = op->L;
+  const char *type = gpu_type_names[op->result];
+  lua_Debug caller;
+  gpu_op_find_caller(L, &caller);
+  const char *place = lua_pushfstring(L, "%s:%d:", caller.short_src, caller.currentline);
+  const char *key = lua_pushfstring(L, "%s %s %s", place, type, op->context->device->id);
+  gpu_op_log_once(op, GPU_LOG_WARNING, key,
+                  lua_pushfstring(L,
+                                  "%s %s cannot hold %I, so the result wraps; convert the buffer "
+                                  "to a wider type first, as in b:convert \"i64\"",
+                                  place, type, value));
+  lua_pop(L, 3);
+}
+
 /* The number at `index`, in the type that is computed in. */
-static uint64_t read_number(lua_State *L, int index, gpu_type type, manner kind) {
+static uint64_t read_number(const gpu_op *op, int index, manner kind) {
+  lua_State *L = op->L;
+  gpu_type type = op->compute;
   uint64_t bits = 0;
   if (gpu_type_is_float(type)) {
     if (gpu_lua_to_element(L, index, type, &bits)) return bits;
@@ -12,7 +30,9 @@ static uint64_t read_number(lua_State *L, int index, gpu_type type, manner kind)
     lua_Integer value = lua_tointeger(L, index);
     if (kind == DIVIDES && index == 2 && value == 0)
       luaL_error(L, "attempt to divide integers by zero");
-    if (kind == WRAPS || gpu_write_integer(type, &bits, value)) return (uint64_t)value;
+    bool fits = gpu_write_integer(type, &bits, value);
+    if (!fits && kind == WRAPS) warn_of_wrapping(op, value);
+    if (fits || kind == WRAPS) return (uint64_t)value;
   }
   gpu_lua_bad_argument(L, index, "%s", gpu_lua_push_misfit(L, index, type, ""));
 }
@@ -44,7 +64,7 @@ static GPU_FLAT int apply(lua_State *L, const char *operation, manner kind) {
   if (operands[1]) op.b = operands[1]->layout.type;
   op.result = layout.type;
   op.compute = gpu_type_computed(layout.type);
-  uint64_t bits = number ? read_number(L, number, op.compute, kind) : 0;
+  uint64_t bits = number ? read_number(&op, number, kind) : 0;
   const gpu_buffer *result = gpu_op_push(&op, &layout);
   size_t count = gpu_buffer_count(result), groups = gpu_op_spread(&op, count);
   gpu_op_buffer(&op, result);

@@ -14,6 +14,7 @@ static const gpu_buffer *begin(gpu_op *op, lua_State *L, const char *operation) 
 static int take(lua_State *L) {
   gpu_op op;
   const gpu_buffer *source = begin(&op, L, "take");
+  gpu_lua_check_no_more(L, 3, GPU_STRAY_MESSAGE, "take picks along the first dimension");
   lua_settop(L, 2);
   if (lua_istable(L, 2)) {
     gpu_layout listed = {.type = GPU_I64};
@@ -51,6 +52,7 @@ static int take(lua_State *L) {
 static int transpose(lua_State *L) {
   gpu_op op;
   const gpu_buffer *source = begin(&op, L, "transpose");
+  gpu_lua_check_no_more(L, 2, 0, "transpose exchanges rows and columns");
   char text[GPU_LAYOUT_TEXT_SIZE];
   if (source->layout.rank != 2)
     gpu_lua_bad_argument(L, 1, "two dimensions expected, got %s",

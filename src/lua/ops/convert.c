@@ -59,9 +59,12 @@ static int copy_in_place(lua_State *L, bool converts) {
 }
 
 int gpu_buffer_clone(lua_State *L) {
+  gpu_lua_check_no_more(L, 2, GPU_STRAY_NUMBER,
+                        "convert gives another type, and device:buffer another device");
   return copy_in_place(L, false);
 }
 
 int gpu_buffer_convert(lua_State *L) {
+  gpu_lua_check_no_more(L, 3, GPU_STRAYS, "device:buffer copies to another device");
   return copy_in_place(L, true);
 }

@@ -31,6 +31,7 @@ static int reduce(lua_State *L) {
   luaL_checktype(L, GPU_CALL_FUNCTION, LUA_TFUNCTION);
   luaL_argcheck(L, !lua_isnone(L, 3), 3, "number expected, got no value; give an initial value");
   luaL_checktype(L, 3, LUA_TNUMBER);
+  gpu_lua_check_no_more(L, 4, GPU_STRAY_MESSAGE, "reduce runs over all elements");
   lua_settop(L, 3);
   if (source->bytes == 0) return 1;
   lua_pushvalue(L, 1);

@@ -62,6 +62,7 @@ static size_t count_floats(lua_State *L, int first, const gpu_op *op, gpu_type t
 int gpu_make_range(lua_State *L, gpu_state *state, gpu_context *context, int first) {
   gpu_layout layout = {gpu_lua_check_type(L, first), 1, {0}};
   luaL_argcheck(L, luaL_optnumber(L, first + 3, 1) != 0, first + 3, "the step is zero");
+  gpu_lua_check_no_more(L, first + 4, GPU_STRAY_MESSAGE, "a range has a first, a last and a step");
   gpu_op op;
   gpu_op_begin(&op, L, state, gpu_lua_context(L, state, context), "generate", "range");
   uint64_t words[2] = {0, 0};

@@ -8,7 +8,7 @@
 
 #define GPU_NO_TYPE GPU_TYPE_COUNT /* an operand that is a number, or absent */
 #define GPU_MAX_INPUTS 16
-#define GPU_OP_ARGUMENTS (2 * GPU_MAX_INPUTS + 8)
+#define GPU_OP_ARGUMENTS (3 * GPU_MAX_INPUTS + 8)
 
 /* One program of kernels/ops, on a device. Everything up to `lanes` tells variants apart. */
 typedef struct {
@@ -43,6 +43,12 @@ _Noreturn void gpu_op_mismatch(lua_State *L, const gpu_buffer *a, const gpu_buff
                                const char *rule);
 _Noreturn void gpu_op_mismatch_at(lua_State *L, int index, const gpu_buffer *a, const gpu_buffer *b,
                                   const char *rule);
+
+/* The script's line that the operation was called from. */
+void gpu_op_find_caller(lua_State *L, lua_Debug *caller);
+
+/* Logs the message unless one has been logged under this key, so that a loop does not repeat it. */
+void gpu_op_log_once(const gpu_op *op, gpu_log_level level, const char *key, const char *message);
 
 /* Pushes a new buffer on the operation's device. */
 gpu_buffer *gpu_op_push(gpu_op *op, const gpu_layout *layout);
@@ -107,7 +113,7 @@ bool gpu_layout_broadcast(gpu_layout *layout, const gpu_layout *other);
 
 #define GPU_BROADCAST_RULE "from the last, dimensions must be equal or 1"
 
-/* `broadcast` in kernels/ops/broadcast.cl, which has only as many steps as operands. */
+/* As kernels/ops/broadcast.cl takes it. */
 typedef struct {
   uint64_t rank, length[GPU_MAX_RANK], steps[GPU_MAX_INPUTS][GPU_MAX_RANK];
 } gpu_broadcast;

@@ -5,6 +5,8 @@
 #define PARTIAL_WORDS 2 /* room for the largest partial result */
 #define SHORTEST_ROW 64 /* that is worth a whole group */
 
+#define ONE_DIMENSION "give one dimension at a time"
+
 typedef enum { TOTAL, AVERAGE, EXTREME, POSITION } manner;
 
 /* Enough parts to fill the device, and no more: the next pass reads them all again. */
@@ -76,6 +78,7 @@ static int apply(lua_State *L, const char *operation, manner kind, const gpu_buf
                  int option) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_buffer *a = gpu_op_operand(L, state, 1, NULL);
+  gpu_lua_check_no_more(L, option + 1, GPU_STRAY_MESSAGE, ONE_DIMENSION);
   bool whole = lua_isnoneornil(L, option);
   gpu_layout layout = a->layout;
   size_t length = gpu_buffer_count(a), inner = 1;
@@ -107,13 +110,39 @@ static int sum(lua_State *L) {
   return apply(L, "sum", TOTAL, NULL, 2);
 }
 
+/* The sum of the low or the high halves of 64-bit integers, read as `type`. */
+static double sum_halves(lua_State *L, const gpu_buffer *a, gpu_type type, int half) {
+  gpu_lua_check_live(L, a);
+  gpu_op op;
+  gpu_op_begin(&op, L, gpu_lua_state(L), a->block->context, "reduce", "sum");
+  op.a = type;
+  choose_types(&op, type, TOTAL, false);
+  gpu_buffer halves = *a, *sums = gpu_op_push_flat(&op, GPU_I64, 2), through = *sums;
+  halves.layout.type = type;
+  reduce(&op, sums, &halves, NULL, gpu_buffer_count(a), 2);
+  through.bytes /= half ? 1 : 2;
+  gpu_op_push_last(&op, &through);
+  gpu_op_discard(sums);
+  return lua_tonumber(L, -1);
+}
+
 static int mean(lua_State *L) {
   const gpu_buffer *a = gpu_op_operand(L, gpu_lua_state(L), 1, NULL);
+  gpu_type type = a->layout.type;
+  bool wide = type == GPU_I64 || type == GPU_U64;
   /* The division is the host's, in 64 bits, wherever the sum cannot wrap. */
-  if (!lua_isnoneornil(L, 2) || a->layout.type == GPU_I64 || a->layout.type == GPU_U64)
+  if (!lua_isnoneornil(L, 2) || (wide && a->block->context->device->f64))
     return apply(L, "mean", AVERAGE, NULL, 2);
-  sum(L);
-  lua_pushnumber(L, lua_tonumber(L, -1) / (double)gpu_buffer_count(a));
+  double total = 0;
+  if (wide) {
+    gpu_lua_check_no_more(L, 3, GPU_STRAY_MESSAGE, ONE_DIMENSION);
+    total = sum_halves(L, a, GPU_U32, 0);
+    total += 0x1p32 * sum_halves(L, a, type == GPU_I64 ? GPU_I32 : GPU_U32, 1);
+  } else {
+    sum(L);
+    total = lua_tonumber(L, -1);
+  }
+  lua_pushnumber(L, total / (double)gpu_buffer_count(a));
   return 1;
 }
 

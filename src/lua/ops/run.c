@@ -15,8 +15,8 @@ void gpu_op_begin(gpu_op *op, lua_State *L, gpu_state *state, gpu_context *conte
   op->a = op->b = GPU_NO_TYPE;
   op->compute = op->result = GPU_U32;
   op->steps = op->lanes = 1;
-  /* A simulator runs what a GPU would, to check it. */
-  bool on_cpu = device->type == GPU_TYPE_CPU && !device->last_resort;
+  /* A simulator runs what a GPU would, to check it. That also keeps each item's loops short. */
+  bool on_cpu = device->type == GPU_TYPE_CPU && !device->last_resort && !device->short_loops;
   op->group = on_cpu || device->max_group_size < 256 ? 1 : 256;
   op->L = L;
   op->state = state;
@@ -53,6 +53,23 @@ GPU_RARE void gpu_op_mismatch_at(lua_State *L, int index, const gpu_buffer *a, c
   char left[GPU_LAYOUT_TEXT_SIZE], right[GPU_LAYOUT_TEXT_SIZE];
   gpu_lua_bad_argument(L, index, "%s and %s do not go together: %s",
                        gpu_layout_text(&a->layout, left), gpu_layout_text(&b->layout, right), rule);
+}
+
+void gpu_op_find_caller(lua_State *L, lua_Debug *caller) {
+  for (int level = 1; lua_getstack(L, level, caller); level++)
+    if (lua_getinfo(L, "Sl", caller) && caller->currentline > 0) return;
+  *caller = (lua_Debug){.short_src = "?"};
+}
+
+void gpu_op_log_once(const gpu_op *op, gpu_log_level level, const char *key, const char *message) {
+  lua_State *L = op->L;
+  gpu_lua_push_slot(L, op->state, GPU_SLOT_OPERATIONS);
+  if (lua_getfield(L, -1, key) == LUA_TNIL) {
+    lua_pushboolean(L, true);
+    lua_setfield(L, -3, key);
+    gpu_lua_log(L, op->state, level, message);
+  }
+  lua_pop(L, 2);
 }
 
 gpu_buffer *gpu_op_push(gpu_op *op, const gpu_layout *layout) {
@@ -138,6 +155,7 @@ static void push_program(const gpu_op *op) {
   gpu_lua_set_integer(L, "lanes", op->lanes);
   const gpu_device *device = op->context->device;
   gpu_lua_set_boolean(L, "simulated", device->type == GPU_TYPE_CPU && device->last_resort);
+  gpu_lua_set_boolean(L, "short_loops", device->short_loops);
   gpu_planner_call(L, op->state, "gpu.ops", "request", 1);
   gpu_lua_push_program(L, op->state, op->context);
 }

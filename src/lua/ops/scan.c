@@ -64,7 +64,7 @@ gpu_buffer *gpu_op_push_sums(lua_State *L, gpu_state *state, const gpu_buffer *s
 
 static int cumsum(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  luaL_argcheck(L, lua_isnoneornil(L, 2), 2, "nothing expected; it runs over all elements");
+  gpu_lua_check_no_more(L, 2, 0, "it runs over all elements");
   gpu_op_push_sums(L, state, gpu_op_operand(L, state, 1, NULL));
   return 1;
 }

@@ -26,7 +26,7 @@ static void run_pass(gpu_op *op, const gpu_buffer *sorted, const gpu_buffer *key
 static const gpu_buffer *begin(gpu_op *op, lua_State *L, const char *operation) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_buffer *keys = gpu_op_operand(L, state, 1, NULL);
-  luaL_argcheck(L, lua_isnoneornil(L, 2), 2, "nothing expected; the order is ascending");
+  gpu_lua_check_no_more(L, 2, 0, "the order is ascending");
   lua_settop(L, 1);
   gpu_op_begin(op, L, state, keys->block->context, "sort", operation);
   op->a = keys->layout.type;

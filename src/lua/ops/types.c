@@ -36,8 +36,10 @@ bool gpu_layout_broadcast(gpu_layout *layout, const gpu_layout *other) {
 /* Neighbouring dimensions that all operands cross in the same way become one. */
 GPU_RARE void gpu_op_broadcast(gpu_op *op, gpu_broadcast *shape, const gpu_layout *result,
                                const gpu_buffer *const *operands, int count) {
-  size_t size = offsetof(gpu_broadcast, steps) + (size_t)(count ? count : 1) * sizeof *shape->steps;
-  gpu_op_struct(op, memset(shape, 0, size), size);
+  memset(shape, 0, offsetof(gpu_broadcast, steps) + (size_t)count * sizeof *shape->steps);
+  gpu_op_struct(op, &shape->rank, sizeof shape->rank);
+  gpu_op_struct(op, shape->length, sizeof shape->length);
+  for (int i = 0; i < count; i++) gpu_op_struct(op, shape->steps[i], sizeof shape->steps[i]);
   uint64_t strides[GPU_MAX_INPUTS], steps[GPU_MAX_INPUTS];
   for (int i = 0; i < count; i++) strides[i] = 1;
   for (int d = 1; result && d <= result->rank; d++) {
