@@ -21,7 +21,7 @@ local PROGRAM = [[
 local VENDOR_HEADERS = "cuda.h cuda_runtime.h nvrtc.h png.h zlib.h CL/cl.h CL/opencl.h CL/cl_icd.h "
   .. "CL/cl_platform.h hip/hip_runtime.h hip/hip_runtime_api.h hip/hiprtc.h"
 
-describe("installing #build", function()
+describe("installing #build #long", function()
   local folder = scratch.folder(before_each, after_each)
 
   local function runs_from(module_folder)

@@ -40,7 +40,8 @@ devices.each(function(device)
   end)
 
   for _, mode in ipairs { "incremental", "generational" } do
-    it("bounds a loop that drops buffers, in " .. mode .. " mode", function()
+    local tag = device.name:find "Oclgrind" and " #long" or ""
+    it("bounds a loop that drops buffers, in " .. mode .. " mode" .. tag, function()
       local previous = collectgarbage(mode)
       finally(function()
         collectgarbage(previous)

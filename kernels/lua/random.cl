@@ -51,9 +51,11 @@ float gpu_random_float(gpu_generator *self) {
   return (float)(gpu_random_word(self) >> 8) * 0x1p-24f;
 }
 
+#ifdef cl_khr_fp64
 double gpu_random_double(gpu_generator *self) {
   return (double)(gpu_random_bits(self) >> 11) * 0x1p-53;
 }
+#endif
 
 // Draws again until the bits fall in the interval, so that no value is favoured.
 long gpu_random_between(gpu_generator *self, long low, long high) {

@@ -94,12 +94,13 @@ KERNEL flat(OPERANDS) {
     result[i] = APPLY(a[a_start + i], b[b_start + i]);
 }
 
-KERNEL strided(OPERANDS, broadcast shape) {
+KERNEL strided(OPERANDS, ulong rank, ulong8 lengths, ulong8 a_strides, ulong8 b_strides) {
+  const by_dimension strides[2] = {{a_strides}, {b_strides}};
   ulong first = get_group_id(0) * (STEPS * GROUP * LANES);
   ulong end = min(count, first + STEPS * GROUP * LANES);
   for (ulong i = first + get_local_id(0); i < end; i += GROUP) {
     ulong places[2] = {a_start, b_start};
-    LOCATE(shape, i, count, places)
+    LOCATE(i, count, places)
     result[i] = APPLY(a[places[0]], b[places[1]]);
   }
 }

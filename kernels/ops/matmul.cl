@@ -4,7 +4,26 @@
   global R *restrict result, ulong result_start, global const A *restrict a, ulong a_start,        \
       global const A *restrict b, ulong b_start, ulong m, ulong n, ulong k
 
-#if GROUP == 1
+#if SHORT_LOOPS
+// An item makes one element, with 16 products in each step of its loop. A group is a square of 16.
+#define PRODUCT(i)                                                                                 \
+  sum = ADD(sum, MULTIPLY((C)A_VALUE(a[step + (i)]), (C)A_VALUE(b[(step + (i)) * n])));
+#define FOUR(i) PRODUCT(i) PRODUCT(i + 1) PRODUCT(i + 2) PRODUCT(i + 3)
+
+KERNEL matmul(OPERANDS) {
+  ulong across = (n + SIDE - 1) / SIDE, step = 0;
+  ulong row = get_group_id(0) / across * SIDE + get_local_id(0) / SIDE;
+  ulong column = get_group_id(0) % across * SIDE + get_local_id(0) % SIDE;
+  if (row >= m || column >= n) return;
+  a += a_start + row * k, b += b_start + column;
+  C sum = 0;
+  for (; step + 16 <= k; step += 16) {
+    FOUR(0) FOUR(4) FOUR(8) FOUR(12)
+  }
+  for (; step < k; step++) PRODUCT(0)
+  result[row * n + column] = TO_R(sum);
+}
+#elif GROUP == 1
 KERNEL matmul(OPERANDS) {
   ulong across = (n + SIDE - 1) / SIDE;
   ulong top = get_group_id(0) / across * SIDE, left = get_group_id(0) % across * SIDE;

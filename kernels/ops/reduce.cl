@@ -7,6 +7,9 @@
 typedef struct {
   C value;
 #if POSITIONS
+#if BITS < 64 && !defined(__GPU_TRANSLATED__)
+  C gap[64 / BITS - 1]; // Mesa 22's Rusticl copies a struct wrongly if it has padding
+#endif
   long position;
 #endif
 } partial;

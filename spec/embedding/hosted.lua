@@ -60,7 +60,10 @@ function Host:run(script, argument)
     script = string.dump(script),
     argument = argument,
     native = self.native,
-    rounds = name:find "Oclgrind" and 20 or name:find "Stand%-in" and 5000 or 200000,
+    rounds = name:find "Oclgrind" and 20
+      or name:find "Stand%-in" and 5000
+      or name:find "^llvmpipe" and 60000 -- it allows no more
+      or 200000,
     drivers = DRIVERS,
     tools = TOOLS,
   })

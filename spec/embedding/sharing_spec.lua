@@ -115,10 +115,14 @@ each("a host's device", function(owner, device, script)
       return t.raises("the driver has no device 99", t.adopt, { context = 0, ordinal = 99 })
     end
     t.raises("OpenCL has no default queue", t.adopt, { stream = 0 })
-    local context, unordered = t.driver.context(), t.driver.stream(1)
+    local context = t.driver.context()
     t.raises("not of the host's context", t.adopt, { context = context })
-    t.raises("must run its commands in order", t.adopt, { stream = unordered })
     t.driver.destroy("context", context)
+    if t.native.name:find "^llvmpipe" then -- Rusticl has only queues that are in order
+      return
+    end
+    local unordered = t.driver.stream(1)
+    t.raises("must run its commands in order", t.adopt, { stream = unordered })
     t.driver.destroy("stream", unordered)
   end)
 end)

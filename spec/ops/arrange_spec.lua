@@ -74,6 +74,18 @@ devices.each(function(device)
     raises("buffer or table of indices expected, got number", m.take, m, 1)
   end)
 
+  if not devices.is_simulated(device) then
+    it("multiplies where one item's loops are long, or refuses", function()
+      local a = device:buffer("f32", 37, 53):fill(1)
+      local square, long = a:matmul(a:transpose()), device:buffer("f32", 1000001):fill(1)
+      assert.same({ 53, 53 }, { square:min(), square:max() })
+      assert.equal(1000000, long:sub(2):reshape(1, 1000000):matmul(long:sub(2))[1])
+      if devices.has_short_loops(device) then
+        raises("not supported: the driver of", long.matmul, long, long:reshape(#long, 1))
+      end
+    end)
+  end
+
   it("multiplies a matrix with a vector, and shows both sides of a mismatch", function()
     local m, v = device:buffer("f32", { { 1, 2 }, { 3, 4 } }), device:buffer("f32", { 1, 10 })
     assert.same({ { 21, 43 }, { 31, 42 } }, { m:matmul(v):totable(), v:matmul(m):totable() })

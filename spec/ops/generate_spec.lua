@@ -48,7 +48,11 @@ devices.each(function(device)
           local first = (i - 1) % lanes * 4 // lanes + 1
           return ((words[first] << 32 | (words[first + 1] or 0)) >> 64 - bits) / 2 ^ bits
         end)
-        assert.same(want, device:random(element, #want):totable())
+        if element == "f64" and not device.f64 then
+          raises("has no f64", device.random, device, element, #want)
+        else
+          assert.same(want, device:random(element, #want):totable())
+        end
       end
     end
     raises("f16, f32 or f64 expected", device.random, device, "i32", 1)

@@ -2,6 +2,7 @@ local devices = require "spec.support.devices"
 local gpu = require "gpu"
 local need = require "spec.support.need"
 
+-- These fill a card's memory, so scripts/test runs the file #alone there.
 devices.each(function(device)
   it("works above 2^31 elements", function()
     local count = (1 << 31) + 1031

@@ -52,6 +52,7 @@ end
 local function install(device)
   local setup = "unset GPU_BLAS\n"
   if device.backend == "opencl" then
+    need(not devices.has_short_loops(device), "a driver that finishes a library's long loops", true)
     need(select(2, scratch.try "PATH=$PATH:/sbin ldconfig -p | grep libclblast.so.1"), "CLBlast")
     return setup
   end
@@ -74,7 +75,8 @@ devices.each(function(device)
 
   -- CLBlast compiles for some ten seconds for each type.
   for _, element in ipairs { "f32", "f64" } do
-    it("has the vendor's library multiply large matrices of " .. element, function()
+    local tag = device.backend == "opencl" and " #long" or ""
+    it("has the vendor's library multiply large matrices of " .. element .. tag, function()
       local output = run(("io.write(product %q, product %q)"):format(element, element))
       assert.equal("right by library\nright by library\n", output)
     end)

@@ -1,6 +1,7 @@
 -- Plain Lua's idea of the element types, for the specs of operations.
 local assert = require "luassert"
 local check = require "spec.support.check"
+local sweep = require "spec.support.sweep"
 
 local model = {}
 
@@ -71,12 +72,14 @@ function model.counts(device, ...)
   return device.name:find "Oclgrind" and { 1, 67, 1031 } or { 1, 2, 255, 1024, 4097, 8192, ... }
 end
 
--- Each type compiles its own kernels. A card takes them all; elsewhere, one of each kind.
+-- Each type compiles its own kernels. A card takes them all; elsewhere, one of each kind, and
+-- a short run only one of those beside f32.
 function model.types(device)
   if require("spec.support.devices").is_card(device) then
     return check.types
   end
-  return device.name:find "Oclgrind" and { "f32" } or { "f16", "f32", "i8", "u64" }
+  local others = device.name:find "Oclgrind" and {} or sweep.some({ "f16", "i8", "u64" }, 1)
+  return { "f32", table.unpack(others) }
 end
 
 return model

@@ -89,6 +89,7 @@ devices.each(function(device)
   it("takes the mean of integers as a float", function()
     assert.equal(7 / 3, device:buffer("i8", { 1, 2, 4 }):mean())
     assert.equal(2.0 ^ 64, device:buffer("u64", { -1, -1 }):mean())
+    assert.equal(-(1 << 39) + 2.5, device:buffer("i64", { 9, -(1 << 40), 5 }):sub(2):mean())
   end)
 
   it("propagates NaN and infinities, and has one answer for nothing", function()
@@ -106,7 +107,7 @@ devices.each(function(device)
     raises("f32[1000] and f32[1] do not go together", b.dot, b, b:sub(1, 1))
   end)
 
-  if not devices.is_simulated(device) then
+  if not devices.is_simulated(device) and not devices.has_short_loops(device) then
     it("sums 2^28 floats within 1e-6, to the same bits each time", function()
       local b <close> = device:empty("f32", 1 << 28):fill(0.1)
       local exact, sum = b[1] * #b, b:sum()

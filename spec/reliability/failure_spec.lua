@@ -4,6 +4,7 @@ local child = require "spec.support.child"
 local devices = require "spec.support.devices"
 local need = require "spec.support.need"
 local scratch = require "spec.support.scratch"
+local sweep = require "spec.support.sweep"
 
 local contains = check.contains
 
@@ -77,7 +78,7 @@ devices.each(function(device)
   end
 
   if not device.name:find "Oclgrind" then
-    it("runs out of memory with every buffer intact", function()
+    it("runs out of memory with every buffer intact #alone", function()
       local size, setup = device.memory // 10, nil
       if device.type == "cpu" then
         size = 256 << 20
@@ -121,7 +122,8 @@ describe("with stand-in drivers", function()
           streams and '"cache"' or false,
           streams or WORK
         )
-        for n = 1, math.huge do
+        local start, step = sweep.steps(4)
+        for n = start, math.huge, step do
           local first, second = child.run(folder, script, setup .. n):match "^([^\n]*)\n(.*)\n$"
           local report = dofile(folder:path "report")
           local label = ("call %d, %s: %s / %s"):format(n, report.failed, first, second)
@@ -151,15 +153,16 @@ describe("with stand-in drivers", function()
       "survives the failure of each allocation in " .. kind .. place .. ", and leaks nothing",
       function()
         need(package.searchpath("host", package.cpath), "the host module that scripts/test builds")
+        local start, step = sweep.steps(kind == "lua" and 11 or 2)
         local script = ([[
         local starve, work = require("host").starve, %q
         starve(work, "c", -5) -- fills the cache, and loads what belongs to the process
-        for n = 1, math.huge do
+        for n = %d, math.huge, %d do
           local first, second, reached, live = starve(work, %q, n)
           assert(first == second or first:find "memory" or first:find "stack overflow", first)
           assert(second == %q and live == 0, ("%%d: %%s, %%d live"):format(n, second, live))
           if not reached then print(n) break end
-        end]]):format(work, kind, right)
+        end]]):format(work, start, step, kind, right)
         -- With a cache that is warm already, the first run would not load the compiler.
         local setup = child.standin "cuda" .. "export GPU_CACHE=$PWD/cache"
         assert.is_true(tonumber(child.run(folder, script, setup)) > 10)

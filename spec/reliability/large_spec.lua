@@ -7,6 +7,7 @@ local MARK = [[kernel void mark(global uchar *x) {
   x[i] += i % 251;
 }]]
 
+-- These fill a card's memory, so scripts/test runs the file #alone there.
 devices.each(function(device)
   for _, size in ipairs { { 1e7, 3 }, { 3, 1e7 } } do
     it(("launches {%g, %g}"):format(size[1], size[2]), function()

@@ -65,6 +65,8 @@ devices.each(function(device)
     local script = [[
       if not host.fork() then print(twice()) return end
       local x = gpu.buffer("u8", 1)
+      -- With work queued, the child would wait for ever in the exit handler of Intel's runtime.
+      if x.device.vendor == "Intel" then gpu.sync() end
       local status = host.fork()
       if not status then
         print(select(2, pcall(x.totable, x)))
@@ -139,6 +141,7 @@ devices.each(function(device)
     end)
 
     it("raises on Ctrl-C in a wait, keeps the work queued, and abandons it at the end", function()
+      need(not devices.has_short_loops(device), "a driver that lets a loop run for ever", true)
       local script = [[
         endless()
         io.popen("sleep 0.3; kill -INT " .. io.open("/proc/self/stat"):read "n")

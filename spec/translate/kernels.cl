@@ -88,11 +88,13 @@ kernel void atomics(volatile global int *narrow, global long *wide, global float
   atomic_xor(narrow + 6, i + 1);
   atomic_add(narrow + 7, atomic_xchg(narrow + 8, 3));
   mem_fence(CLK_GLOBAL_MEM_FENCE);
+#ifdef cl_khr_int64_extended_atomics
   atom_add(wide, (long)i << 32);
   atom_min(wide + 1, -((long)i << 33));
   atom_max(wide + 2, ((long)i << 33) - 9);
   atom_inc(wide + 3);
   atom_cmpxchg(wide + 4, 0L, 1L << 40);
+#endif
   add_float(real, 0.5f);
   atomic_xchg(real + 1, 2.5f);
 }

@@ -8,7 +8,16 @@ local LACKING_ON_NVIDIA = {
   ["constants that are rounded once"] = "a constant made from another; NVIDIA's OpenCL refuses",
 }
 
+local USING_DOUBLES = {
+  ["overloads that fit better than a built-in, or worse"] = true,
+  ["constants that are rounded once"] = true,
+  ["the predefined macros"] = true,
+}
+
 local function lacking(device, case)
+  if not device.f64 then
+    return USING_DOUBLES[case[1]] and "f64"
+  end
   return device.backend == "opencl" and device.vendor == "NVIDIA" and LACKING_ON_NVIDIA[case[1]]
 end
 

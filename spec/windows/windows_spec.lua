@@ -11,7 +11,7 @@ local NAMES = "for _, device in ipairs(gpu.devices()) do io.write(device.name, '
 local CPU = { "CL_DEVICE_TYPE_CPU" }
 local NARROW_COMPILER = "i686-w64-mingw32-gcc"
 
-describe("on Windows #build", function()
+describe("on Windows #build #long", function()
   local folder = scratch.folder(before_each, after_each)
   lazy_teardown(wine.stop)
 

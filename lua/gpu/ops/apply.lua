@@ -50,7 +50,7 @@ function apply.plan(values, request)
   })
   plan.source = plan.source .. spell(defines) .. source
   -- The parameters that the two kernels have before FUNCTION_PARAMETERS.
-  for _ = 1, folds and 10 or 2 * #inputs + 5 do
+  for _ = 1, folds and 10 or 3 * #inputs + 6 do
     table.insert(plan.parameters, 1, { kind = "operation" })
   end
   return plan

@@ -17,6 +17,7 @@ local ops = {}
 ---@field group integer items in a group
 ---@field steps integer what each item does, in the family's own unit
 ---@field simulated boolean Oclgrind cannot run a function that returns a struct once it is inlined
+---@field short_loops? boolean as in src/backend/backend.h
 ---@field lanes integer elements in one wide load
 
 local NAMES = { f16 = "ushort", f32 = "float", f64 = "double" }
@@ -89,7 +90,7 @@ function FAMILIES.arrange()
 end
 
 function FAMILIES.matmul(variant, defines)
-  defines.SIDE = variant.steps
+  defines.SIDE, defines.SHORT_LOOPS = variant.steps, variant.short_loops
 end
 
 ---@param variant gpu.ops.Variant

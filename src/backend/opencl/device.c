@@ -89,11 +89,14 @@ static void read_extensions(gpu_device *device) {
     gpu_device_set_pci(device, pci[0], pci[1], pci[2]);
 }
 
-/* Mesa's drivers for these vendors' cards have neither habit. */
 static void note_habits(gpu_device *device, const char *platform) {
   gpu_opencl_device *own = device->native;
+  own->has_timer = integer(own, CL_DEVICE_PROFILING_TIMER_RESOLUTION) != 0;
+  if (strstr(device->driver, "rusticl 22.")) own->understated_group = 32;
+  /* Mesa's drivers for the vendors' cards do not have the habits of the vendors' own. */
   if (strcmp(platform, "rusticl") == 0 || strcmp(platform, "Clover") == 0) return;
-  own->understates_groups = strcmp(device->vendor, "NVIDIA") == 0 || strstr(platform, "NVIDIA");
+  if (strcmp(device->vendor, "NVIDIA") == 0 || strstr(platform, "NVIDIA"))
+    own->understated_group = 256;
   own->narrow_range = (strcmp(device->vendor, "AMD") == 0 && device->type == GPU_TYPE_GPU) ||
                       strstr(platform, "AMD Accelerated");
 }

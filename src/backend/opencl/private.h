@@ -21,8 +21,10 @@ typedef struct {
 typedef struct {
   gpu_opencl_functions cl;
   void *platform, *id, *context;
-  /* NVIDIA's driver gives 256 as the largest group of every kernel, and runs larger ones. */
-  bool understates_groups;
+  /* What the driver gives as the largest group of every kernel, though it runs larger ones; or 0.
+   */
+  size_t understated_group;
+  bool has_timer;
   /* AMD's driver has 32 bits for the items of a dimension, and checks that only beside a group. */
   bool narrow_range;
 } gpu_opencl_device;

@@ -161,8 +161,7 @@ bool gpu_opencl_function_open(const gpu_device *device, void *module, const char
                              .max_group_size = group_size,
                              .sure_group_size = group_size,
                              .static_shared = (size_t)shared};
-  if (own->understates_groups && group_size == 256)
-    function->max_group_size = device->max_group_size;
+  if (group_size == own->understated_group) function->max_group_size = device->max_group_size;
   return gpu_opencl_check(code, "clGetKernelWorkGroupInfo", error);
 }
 

@@ -1,5 +1,5 @@
 /* Queues and events. */
-#include "backend/opencl/private.h"
+#include "backend/opencl/stamp.h"
 
 bool gpu_opencl_stream_create(const gpu_device *device, bool timed, void **stream,
                               gpu_error *error) {
@@ -25,6 +25,7 @@ bool gpu_opencl_stream_finish(const gpu_device *device, void *stream, gpu_error 
 }
 
 bool gpu_opencl_stream_wait(const gpu_device *device, void *stream, void *event, gpu_error *error) {
+  if (gpu_opencl_is_stamp(event)) return true;
   int32_t code = gpu_opencl_of(device)->cl.clEnqueueBarrierWithWaitList(stream, 1, &event, NULL);
   return check_queue(code, "clEnqueueBarrierWithWaitList", error);
 }
@@ -33,6 +34,8 @@ bool gpu_opencl_stream_wait(const gpu_device *device, void *stream, void *event,
  * only once the other queues' earlier kernels have ended, and gives a barrier no time. */
 bool gpu_opencl_event_record(const gpu_device *device, void *stream, bool timed, void **event,
                              gpu_error *error) {
+  if (timed && !gpu_opencl_of(device)->has_timer)
+    return gpu_opencl_stamp(device, stream, event, error);
   const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
   void *marker = NULL;
   int32_t code = timed ? cl->clEnqueueMarkerWithWaitList(stream, 0, NULL, &marker)
@@ -46,6 +49,8 @@ bool gpu_opencl_event_record(const gpu_device *device, void *stream, bool timed,
 }
 
 bool gpu_opencl_event_poll(const gpu_device *device, void *event, bool *done, gpu_error *error) {
+  *done = gpu_opencl_is_stamp(event);
+  if (*done) return true;
   int32_t status = 0;
   int32_t code = gpu_opencl_of(device)->cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
                                                           sizeof status, &status, NULL);
@@ -55,6 +60,10 @@ bool gpu_opencl_event_poll(const gpu_device *device, void *event, bool *done, gp
 
 bool gpu_opencl_event_elapsed(const gpu_device *device, void *from, void *to, double *seconds,
                               gpu_error *error) {
+  if (gpu_opencl_is_stamp(to)) {
+    *seconds = gpu_opencl_stamp_elapsed(from, to);
+    return true;
+  }
   const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
   uint64_t start = 0, end = 0; /* nanoseconds */
   int32_t code = cl->clGetEventProfilingInfo(
@@ -70,5 +79,8 @@ bool gpu_opencl_event_elapsed(const gpu_device *device, void *from, void *to, do
 }
 
 void gpu_opencl_event_destroy(const gpu_device *device, void *event) {
-  gpu_opencl_of(device)->cl.clReleaseEvent(event);
+  if (gpu_opencl_is_stamp(event))
+    gpu_opencl_stamp_destroy(event);
+  else
+    gpu_opencl_of(device)->cl.clReleaseEvent(event);
 }
