@@ -86,10 +86,17 @@ bool gpu_context_usable(gpu_context *context, gpu_error *error) {
 }
 
 bool gpu_context_ready(gpu_context *context, gpu_error *error) {
-  if (!context->has_pending || gpu_os_forked()) return gpu_context_usable(context, error);
-  context->has_pending = false;
+  if (context->pending_due != GPU_DUE_AT_ONCE || gpu_os_forked() ||
+      gpu_session_in_finalizer(context->session))
+    return gpu_context_usable(context, error);
+  context->pending_due = GPU_DUE_NEVER;
   *error = context->pending;
   return false;
+}
+
+GPU_RARE void gpu_context_keep(gpu_context *context, const gpu_error *error, gpu_due due) {
+  context->pending = *error;
+  context->pending_due = due;
 }
 
 GPU_RARE bool gpu_context_failed(gpu_context *context, gpu_error *error) {
@@ -104,6 +111,7 @@ GPU_RARE bool gpu_context_failed(gpu_context *context, gpu_error *error) {
                   context->device->id, error->text);
   error->code = code;
   gpu_os_flag_set(&context->device->lost, true);
+  if (gpu_session_in_finalizer(context->session)) gpu_context_keep(context, error, GPU_DUE_AT_ONCE);
   return false;
 }
 

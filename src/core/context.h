@@ -21,13 +21,34 @@ struct gpu_session {
   double probe_seconds;      /* how long one driver's probe may take; 0 for no probe */
   /* Asked at the start of a wait (`first`) and then now and again: true breaks the wait off. */
   bool (*interrupted)(struct gpu_session *session, bool first);
+  /* Whether a finalizer is running, which the owner may start at any moment; NULL for never. A
+   * finalizer takes no part in the recording or the timing around it, and takes no error away. */
+  bool (*in_finalizer)(const struct gpu_session *session);
   uint64_t seed, draws; /* of random numbers: each launch that draws them takes the next count */
   gpu_context *contexts;
   int adopted;
-  gpu_recording *recording, *recordings; /* the one being made; all */
+  gpu_recording *recording, *recordings; /* the latest of those being made; all */
   gpu_watch watch;
   gpu_worker worker;
 };
+
+static inline bool gpu_session_in_finalizer(const gpu_session *session) {
+  return session->in_finalizer && session->in_finalizer(session);
+}
+
+/* The recording that takes the commands of the code now running, or NULL. */
+static inline gpu_recording *gpu_session_recording(const gpu_session *session) {
+  gpu_recording *recording = session->recording;
+  return recording && recording->of_finalizer == gpu_session_in_finalizer(session) ? recording : NULL;
+}
+
+/* Whether the commands of the code now running are timed. */
+static inline bool gpu_session_is_watched(const gpu_session *session) {
+  return session->watch.depth && (session->watch.of_finalizer || !gpu_session_in_finalizer(session));
+}
+
+/* When an error that has been seen, and not yet raised to the owner, will be. */
+typedef enum { GPU_DUE_NEVER, GPU_DUE_AT_WAIT, GPU_DUE_AT_ONCE } gpu_due;
 
 /* A session's use of one device. It takes nothing from the driver until it is first ready. */
 struct gpu_context {
@@ -51,7 +72,7 @@ struct gpu_context {
   bool follows_others;  /* it has copied from another context, or that one from it */
   bool owns_device, abandoned;
   size_t holders;   /* the session, then the blocks that are still lent; under the lock */
-  bool has_pending; /* an error that the next call reports */
+  gpu_due pending_due;
   gpu_error pending;
   bool compiler_known, compiler_found;
   gpu_compiler compiler;
@@ -76,6 +97,9 @@ bool gpu_context_ready(gpu_context *context, gpu_error *error);
 
 /* The same, but a pending error stays pending. */
 bool gpu_context_usable(gpu_context *context, gpu_error *error);
+
+/* Keeps an error to be raised again. */
+void gpu_context_keep(gpu_context *context, const gpu_error *error, gpu_due due);
 
 /* Fails while a recording is being made. */
 bool gpu_context_may_wait(const gpu_context *context, gpu_error *error);

@@ -53,7 +53,7 @@ static bool queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const
   for (int i = 0; i < launch->count; i++)
     if (blocks[i] && !gpu_block_use(blocks[i], kernel->parameters[i].writable, error)) return false;
   gpu_launch_note(kernel);
-  bool ok = context->session->watch.depth
+  bool ok = gpu_session_is_watched(context->session)
                 ? launch_watched(kernel, launch, error)
                 : context->backend->launch(context->device, stream->handle, &kernel->function,
                                            launch, error) ||
@@ -159,7 +159,7 @@ static GPU_RARE bool queue_with_views(gpu_kernel *kernel, const gpu_launch *laun
 bool gpu_launch_queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks,
                       gpu_error *error) {
   const gpu_context *context = kernel->module->context;
-  if (context->session->recording) return gpu_record_launch(kernel, launch, blocks, error);
+  if (gpu_session_recording(context->session)) return gpu_record_launch(kernel, launch, blocks, error);
   if (context->stream != context->streams) route(kernel, launch, blocks);
   if (context->backend->slice)
     for (int i = 0; i < launch->count; i++)

@@ -57,7 +57,7 @@ static void release(const gpu_block *block) {
 /* Releases cached blocks, the largest first, until at most `keep` bytes are left. */
 static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_error *error) {
   /* Releasing needs a wait, so it is left until the recording is over. */
-  if (pool->cached <= keep || context->session->recording) return true;
+  if (pool->cached <= keep || gpu_session_recording(context->session)) return true;
   if (!gpu_context_finish(context, error)) return false;
   for (int index = GPU_SIZE_CLASSES - 1; index >= 0; index--) {
     while (pool->free[index] && pool->cached > keep) {
@@ -73,7 +73,7 @@ static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_erro
 
 bool gpu_pool_trim(gpu_context *context, gpu_error *error) {
   context->pool.reserve = context->pinned_pool.reserve = 0;
-  if (context->leaving && !context->session->recording && !gpu_context_finish(context, error))
+  if (context->leaving && !gpu_session_recording(context->session) && !gpu_context_finish(context, error))
     return false;
   return shrink(context, &context->pool, 0, error) &&
          shrink(context, &context->pinned_pool, 0, error);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 gpu_recording *gpu_recording_begin(gpu_session *session, gpu_context *context, gpu_error *error) {
-  if (session->recording) {
+  if (gpu_session_recording(session)) {
     gpu_error_set(error, GPU_NOT_ALLOWED,
                   "recordings do not nest; record first, and replay that one here");
     return NULL;
@@ -13,12 +13,14 @@ gpu_recording *gpu_recording_begin(gpu_session *session, gpu_context *context, g
   if (!recording) return NULL;
   *recording =
       (gpu_recording){session, context, .next = session->recordings, .link = &session->recordings};
+  recording->of_finalizer = gpu_session_in_finalizer(session);
+  recording->outer = session->recording;
   if (recording->next) recording->next->link = &recording->next;
   return session->recording = session->recordings = recording;
 }
 
 void gpu_recording_end(gpu_recording *recording) {
-  recording->session->recording = NULL;
+  recording->session->recording = recording->outer;
 }
 
 static size_t padded(size_t bytes) {

@@ -40,6 +40,8 @@ typedef struct gpu_recording {
   gpu_recorded *first, *last, *run_start, *last_distinct;
   gpu_recorded *recent[8]; /* the last distinct launches of the run, the newest first */
   size_t count, bytes;
+  bool of_finalizer;
+  struct gpu_recording *outer; /* the one whose making that finalizer interrupted */
   bool takes_scratch; /* an operation in place is making buffers of its own */
   struct gpu_recording *next, **link;
 } gpu_recording;

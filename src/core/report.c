@@ -4,7 +4,7 @@
 #include <string.h>
 
 bool gpu_context_may_wait(const gpu_context *context, gpu_error *error) {
-  return !context->session->recording ||
+  return !gpu_session_recording(context->session) ||
          gpu_fail(error, GPU_NOT_ALLOWED,
                   "a recording cannot read, wait or make an event; do that outside gpu.record");
 }
@@ -37,11 +37,24 @@ static bool flush_printed(gpu_context *context, bool may_block, gpu_error *error
   return true;
 }
 
-static bool report_failures(gpu_context *context, gpu_error *error) {
+static bool report_streams(gpu_context *context, gpu_error *error) {
   for (int i = 0; i < context->stream_count; i++)
     if (context->streams[i].status.armed && !gpu_status_report(&context->streams[i], error))
       return false;
   return true;
+}
+
+/* A finalizer must not read on past a failure either, so it is told of one that stays pending. */
+static bool report_failures(gpu_context *context, gpu_error *error) {
+  if (context->pending_due != GPU_DUE_NEVER) {
+    *error = context->pending;
+    if (!gpu_session_in_finalizer(context->session)) context->pending_due = GPU_DUE_NEVER;
+    return false;
+  }
+  if (report_streams(context, error)) return true;
+  if (error->kind == GPU_KERNEL_ERROR && gpu_session_in_finalizer(context->session))
+    gpu_context_keep(context, error, GPU_DUE_AT_WAIT);
+  return false;
 }
 
 bool gpu_context_report(gpu_context *context, bool may_block, gpu_error *error) {

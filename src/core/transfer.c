@@ -35,7 +35,7 @@ bool gpu_upload(gpu_range to, const void *from, gpu_error *error) {
     if (address) memmove(address, from, to.bytes);
     return address != NULL;
   }
-  if (context->session->recording) return gpu_record_upload(to, from, error);
+  if (gpu_session_recording(context->session)) return gpu_record_upload(to, from, error);
   gpu_stream *stream = gpu_block_route(to.block);
   if (!gpu_staging_grow(stream, to.bytes, error)) return false;
   for (size_t done = 0; done < to.bytes; done += stream->staging.half_size) {
@@ -124,7 +124,7 @@ bool gpu_copy(gpu_range to, gpu_range from, gpu_error *error) {
   bool together = context == from.block->context, pinned = to.block->host || from.block->host;
   if (to.bytes == 0) return true;
   if (together ? to.block->host && from.block->host : pinned) return copy_on_host(to, from, error);
-  if (context->session->recording) return gpu_record_copy(to, from, error);
+  if (gpu_session_recording(context->session)) return gpu_record_copy(to, from, error);
   if (!together) return copy_between_devices(to, from, error);
   gpu_block_route(to.block);
   gpu_block_route(from.block);
@@ -152,7 +152,7 @@ bool gpu_fill(gpu_range to, const void *pattern, size_t pattern_size, gpu_error 
       memcpy(address + done, address, gpu_smaller(done, to.bytes - done));
     return true;
   }
-  if (context->session->recording) return gpu_record_fill(to, pattern, pattern_size, error);
+  if (gpu_session_recording(context->session)) return gpu_record_fill(to, pattern, pattern_size, error);
   const gpu_stream *stream = gpu_block_route(to.block);
   return gpu_command_begin(context, &(gpu_use){to.block, true}, 1, error) &&
          gpu_command_end(context,

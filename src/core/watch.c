@@ -91,10 +91,12 @@ bool gpu_watch_settle(gpu_session *session, gpu_error *error) {
 void gpu_watch_start(gpu_session *session, bool traces) {
   if (session->watch.depth++ == 0) session->watch.start = gpu_os_now();
   session->watch.tracing += traces;
+  session->watch.of_finalizer += gpu_session_in_finalizer(session);
 }
 
 void gpu_watch_stop(gpu_session *session, bool traces) {
   session->watch.tracing -= traces;
+  session->watch.of_finalizer -= gpu_session_in_finalizer(session);
   if (--session->watch.depth > 0) return;
   gpu_text_free(&session->watch.spans);
   session->watch = (gpu_watch){0};

@@ -11,6 +11,7 @@ typedef struct gpu_session gpu_session;
 typedef struct {
   int depth;   /* watchers, which nest */
   int tracing; /* those of them that want the spans */
+  int of_finalizer; /* those of them that a finalizer started */
   double start;
   /* For each command, as string.unpack's "ddi8i8zz": its start and its length in seconds, its
    * bytes or 0 for a kernel, its stream's number, its device's id, and its name. */

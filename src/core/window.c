@@ -9,7 +9,7 @@
  * reads nor writes now. */
 static bool has_windows(const gpu_block *block) {
   return !block->host && !block->module && !block->share.known &&
-         !block->context->session->recording;
+         !gpu_session_recording(block->context->session);
 }
 
 static struct gpu_window *fetch_window(gpu_range element, gpu_error *error) {

@@ -86,7 +86,7 @@ const luaL_Reg gpu_atomic_functions[] = {{"add", add},
 
 static int set_seed(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  if (state->session.recording)
+  if (gpu_session_recording(&state->session))
     gpu_lua_fail(L, GPU_NOT_ALLOWED, "a recording cannot set the seed; set it before the replay");
   state->session.seed = (uint64_t)luaL_checkinteger(L, 1);
   state->session.draws = 0;

@@ -29,7 +29,8 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
 
 gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
                                 const gpu_layout *layout, bool pinned) {
-  if (state->session.recording && !state->session.recording->takes_scratch)
+  const gpu_recording *recording = gpu_session_recording(&state->session);
+  if (recording && !recording->takes_scratch)
     gpu_lua_fail(
         L, GPU_NOT_ALLOWED,
         "a recording cannot make a buffer; make it before, and fill it with a kernel or assign");

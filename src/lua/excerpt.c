@@ -17,11 +17,9 @@ static void push_number(lua_State *L, excerpt *from, size_t offset) {
     from->failed = !gpu_context_ready(context, &from->error) ||
                    !gpu_element_get(&element, range, &from->error);
     /* Printing is no place to lose an error: the next call reports it. */
-    if (from->failed &&
-        (from->error.kind == GPU_DEVICE_FAULT || from->error.kind == GPU_KERNEL_ERROR)) {
-      context->pending = from->error;
-      context->has_pending = true;
-    }
+    if (from->failed && !gpu_session_in_finalizer(context->session) &&
+        (from->error.kind == GPU_DEVICE_FAULT || from->error.kind == GPU_KERNEL_ERROR))
+      gpu_context_keep(context, &from->error, GPU_DUE_AT_ONCE);
   }
   gpu_lua_push_element(L, buffer->layout.type, &element);
 }

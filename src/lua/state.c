@@ -33,6 +33,11 @@ static bool interrupted(gpu_session *session, bool first) {
   return hook && hook != state->hook_before_wait;
 }
 
+/* From 5.4.4 on, Lua refuses every request to its collector while a finalizer runs. */
+static bool in_finalizer(const gpu_session *session) {
+  return lua_gc(((const gpu_state *)session)->main, LUA_GCISRUNNING) < 0;
+}
+
 static int free_scratch(lua_State *L) {
   void **memory = gpu_lua_check(L, gpu_lua_any_state(L), 1, GPU_SLOT_SCRATCH);
   free(*memory);
@@ -46,6 +51,7 @@ gpu_state *gpu_lua_open_state(lua_State *L, bool *fresh) {
   lua_pop(L, 1);
   gpu_state *state = memset(lua_newuserdatauv(L, sizeof *state, 0), 0, sizeof *state);
   state->session.interrupted = interrupted;
+  state->session.in_finalizer = in_finalizer;
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   state->main = lua_tothread(L, -1);
   lua_pop(L, 1);
@@ -174,6 +180,7 @@ void gpu_lua_ready(lua_State *L, gpu_context *context) {
   if (!gpu_context_ready(context, &error)) gpu_lua_raise(L, &error);
   const gpu_run *run = ((gpu_state *)context->session)->runs;
   while (run && !(run->thread == L && run->stream->context == context)) run = run->next;
+  if (run && run->of_finalizer != in_finalizer(context->session)) run = NULL;
   context->stream = run ? run->stream : context->streams;
 }
 

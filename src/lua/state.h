@@ -55,6 +55,7 @@ typedef struct gpu_run {
   const lua_State *thread;
   gpu_stream *stream;
   struct gpu_run *next;
+  bool of_finalizer;
 } gpu_run;
 
 typedef struct {

@@ -51,7 +51,7 @@ static int run(lua_State *L) {
   lua_setiuservalue(L, -2, 1);
   lua_insert(L, 2);
   lua_toclose(L, 2);
-  *made = (gpu_run){L, stream, state->runs};
+  *made = (gpu_run){L, stream, state->runs, gpu_session_in_finalizer(&state->session)};
   state->runs = made;
   lua_callk(L, arguments, 0, 0, finish_run);
   return finish_run(L, LUA_OK, 0);

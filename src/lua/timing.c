@@ -55,7 +55,7 @@ static int run_watched(lua_State *L) {
 static void watch(lua_State *L, request asked, int first) {
   gpu_session *session = &asked.state->session;
   gpu_lua_check_callable(L, first);
-  if (session->recording)
+  if (gpu_session_recording(session))
     gpu_lua_fail(L, GPU_NOT_ALLOWED, "a recording cannot wait; time its replay");
   settle(L, session);
   lua_pushcfunction(L, run_watched);

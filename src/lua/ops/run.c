@@ -91,7 +91,7 @@ void gpu_op_push_last(gpu_op *op, const gpu_buffer *buffer) {
 }
 
 void gpu_op_discard(gpu_buffer *buffer) {
-  if (buffer->block->context->session->recording)
+  if (gpu_session_recording(buffer->block->context->session))
     gpu_block_drop(buffer->block);
   else
     gpu_block_free(buffer->block);
@@ -99,7 +99,7 @@ void gpu_op_discard(gpu_buffer *buffer) {
 }
 
 void gpu_op_allow_scratch(const gpu_op *op, bool allowed) {
-  gpu_recording *recording = op->state->session.recording;
+  gpu_recording *recording = gpu_session_recording(&op->state->session);
   if (recording) recording->takes_scratch = allowed;
 }
 
