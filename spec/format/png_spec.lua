@@ -254,7 +254,7 @@ assert numpy.array(Image.open("deep.png")).astype("=u2").tobytes() == samples[:1
   end)
 
   it("makes libpng print nothing, for a warning or for an error", function()
-    folder:write("warning.png", builder.file(small(chunk("tRNS", "\1"))))
+    folder:write("warning.png", builder.file(small(chunk("PLTE", "\1"))))
     folder:write("error.png", claiming(4, 4))
     local output = folder:lua [[
       local gpu = require "gpu"

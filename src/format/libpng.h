@@ -9,6 +9,8 @@
 
 typedef struct png_struct_def gpu_png;
 typedef struct png_info_def gpu_png_info;
+typedef struct png_color_struct gpu_png_color; /* three bytes: red, green and blue */
+typedef struct png_color_16_struct gpu_png_color_16;
 typedef void (*gpu_png_report)(gpu_png *, const char *);
 typedef void (*gpu_png_transfer)(gpu_png *, unsigned char *, size_t);
 typedef void (*gpu_png_flush)(gpu_png *);
@@ -16,6 +18,7 @@ typedef void (*gpu_png_flush)(gpu_png *);
 #define GPU_PNG_CONSTANTS(X)                                                                       \
   X(PNG_COLOR_TYPE_GRAY, 0)                                                                        \
   X(PNG_COLOR_TYPE_RGB, 2)                                                                         \
+  X(PNG_COLOR_TYPE_PALETTE, 3)                                                                     \
   X(PNG_COLOR_TYPE_GRAY_ALPHA, 4)                                                                  \
   X(PNG_COLOR_TYPE_RGB_ALPHA, 6)                                                                   \
   X(PNG_INTERLACE_NONE, 0)                                                                         \
@@ -40,6 +43,7 @@ typedef void (*gpu_png_flush)(gpu_png *);
   X(void, png_set_crc_action, (gpu_png *, int, int))                                               \
   X(void, png_set_keep_unknown_chunks, (gpu_png *, int, const unsigned char *, int))               \
   X(void, png_set_expand, (gpu_png *))                                                             \
+  X(void, png_set_packing, (gpu_png *))                                                            \
   X(void, png_set_swap, (gpu_png *))                                                               \
   X(int, png_set_interlace_handling, (gpu_png *))                                                  \
   X(void, png_read_info, (gpu_png *, gpu_png_info *))                                              \
@@ -50,6 +54,10 @@ typedef void (*gpu_png_flush)(gpu_png *);
   X(uint32_t, png_get_image_height, (const gpu_png *, const gpu_png_info *))                       \
   X(unsigned char, png_get_bit_depth, (const gpu_png *, const gpu_png_info *))                     \
   X(unsigned char, png_get_channels, (const gpu_png *, const gpu_png_info *))                      \
+  X(unsigned char, png_get_color_type, (const gpu_png *, const gpu_png_info *))                    \
+  X(uint32_t, png_get_PLTE, (const gpu_png *, gpu_png_info *, gpu_png_color **, int *))            \
+  X(uint32_t, png_get_tRNS,                                                                        \
+    (const gpu_png *, gpu_png_info *, unsigned char **, int *, gpu_png_color_16 **))               \
   X(size_t, png_get_rowbytes, (const gpu_png *, const gpu_png_info *))                             \
   X(void, png_set_IHDR,                                                                            \
     (const gpu_png *, gpu_png_info *, uint32_t, uint32_t, int, int, int, int, int))                \

@@ -1,6 +1,7 @@
 /* PNG through libpng's full API, which leaves samples as they are stored. */
 #include "format/codec.h"
 #include "format/libpng.h"
+#include "format/png_stream.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct {
   gpu_png *png;
   gpu_png_info *info;
   FILE *file;
+  gpu_png_stream stream;
   uint64_t file_bytes;
   gpu_array *loaded;
   const gpu_array *saved;
@@ -44,16 +46,23 @@ static void on_error(gpu_png *png, const char *message) {
   longjmp(job->escape, 1);
 }
 
+/* libpng only warns of damage to the samples' data or to their transparency, and goes on. Two such
+ * warnings change no sample: bytes after the data's verified end, and a tRNS chunk beside alpha. */
+static bool spoils_samples(const char *warning) {
+  if (strncmp(warning, "IDAT: ", 6) == 0) return !strstr(warning, "Extra compressed data");
+  if (strncmp(warning, "tRNS: ", 6) == 0) return !strstr(warning, "with alpha channel");
+  return strstr(warning, "tRNS must be after") != NULL;
+}
+
 static void on_warning(gpu_png *png, const char *message) {
-  (void)png;
-  (void)message;
+  if (spoils_samples(message)) on_error(png, message);
 }
 
 /* The stream stays on this side: on Windows, libpng may have another C runtime. */
 static void on_read(gpu_png *png, unsigned char *data, size_t bytes) {
   (void)png;
   png_job *job = current_job;
-  if (fread(data, 1, bytes, job->file) == bytes) return;
+  if (gpu_png_stream_read(&job->stream, data, bytes)) return;
   gpu_error_set(job->error, GPU_FILE_ERROR, "the file %s",
                 ferror(job->file) ? "cannot be read" : "is truncated");
   longjmp(job->escape, 1);
@@ -88,17 +97,55 @@ static bool check_pixels(size_t height, size_t width, gpu_error_kind kind, gpu_e
                   width, height);
 }
 
+typedef struct {
+  const unsigned char *colors, *alphas;
+  int color_count, alpha_count; /* 0 for a picture that has no palette, or no tRNS chunk */
+} palette;
+
+static palette get_palette(png_job *job) {
+  const gpu_libpng *library = &job->library;
+  palette found = {0};
+  if (library->png_get_color_type(job->png, job->info) != GPU_PNG_COLOR_TYPE_PALETTE) return found;
+  gpu_png_color *colors = NULL;
+  unsigned char *alphas = NULL;
+  library->png_get_PLTE(job->png, job->info, &colors, &found.color_count);
+  library->png_get_tRNS(job->png, job->info, &alphas, &found.alpha_count, NULL);
+  found.colors = (const unsigned char *)colors;
+  found.alphas = alphas;
+  return found;
+}
+
+/* Replaces the indices at the start of the array with their colours, from the last to the first.
+ * libpng would do that too, but it gives black for an index that the palette lacks. */
+static bool apply_palette(const palette *from, const gpu_array *array, gpu_error *error) {
+  const size_t *shape = array->layout.shape;
+  unsigned char *data = array->data;
+  for (size_t pixel = shape[0] * shape[1]; pixel-- > 0;) {
+    int index = data[pixel];
+    if (index >= from->color_count)
+      return gpu_fail(error, GPU_FILE_ERROR,
+                      "the picture is damaged (a pixel has index %d in a palette of %d colours)",
+                      index, from->color_count);
+    unsigned char *samples = memcpy(data + pixel * shape[2], from->colors + (size_t)index * 3, 3);
+    if (from->alpha_count) samples[3] = index < from->alpha_count ? from->alphas[index] : 255;
+  }
+  return true;
+}
+
 static bool read_pixels(png_job *job, size_t height, size_t width) {
   const gpu_libpng *library = &job->library;
-  library->png_set_expand(job->png);
+  palette colors = get_palette(job);
+  (colors.colors ? library->png_set_packing : library->png_set_expand)(job->png);
   if (gpu_host_is_little_endian()) library->png_set_swap(job->png);
   int passes = library->png_set_interlace_handling(job->png);
   library->png_read_update_info(job->png, job->info);
 
   gpu_type type = library->png_get_bit_depth(job->png, job->info) == 16 ? GPU_U16 : GPU_U8;
-  gpu_layout layout = {type, 3, {height, width, library->png_get_channels(job->png, job->info)}};
+  size_t stored = library->png_get_channels(job->png, job->info);
+  size_t channels = !colors.colors ? stored : colors.alpha_count ? 4 : 3;
+  gpu_layout layout = {type, 3, {height, width, channels}};
   size_t bytes = 0, row_bytes = library->png_get_rowbytes(job->png, job->info);
-  if (!gpu_layout_bytes(&layout, &bytes) || row_bytes != bytes / height)
+  if (!gpu_layout_bytes(&layout, &bytes) || row_bytes != bytes / height / channels * stored)
     return gpu_fail(job->error, GPU_FILE_ERROR, "the picture is too large for this machine");
   unsigned char *data = gpu_allocate(bytes, job->error);
   if (!data) return false;
@@ -107,7 +154,8 @@ static bool read_pixels(png_job *job, size_t height, size_t width) {
   for (int pass = 0; pass < passes; pass++)
     for (size_t row = 0; row < height; row++)
       library->png_read_row(job->png, data + row * row_bytes, NULL);
-  library->png_read_end(job->png, NULL);
+  if (colors.colors && !apply_palette(&colors, job->loaded, job->error)) return false;
+  library->png_read_end(job->png, job->info);
   return true;
 }
 
@@ -137,7 +185,8 @@ static bool decode(png_job *job) {
 }
 
 static bool read_png(FILE *file, uint64_t remaining, gpu_array *array, gpu_error *error) {
-  png_job job = {.file = file, .file_bytes = remaining, .loaded = array, .error = error};
+  png_job job = {
+      .file = file, .stream.file = file, .file_bytes = remaining, .loaded = array, .error = error};
   if (!gpu_libpng_open(&job.library, error)) return false;
   bool decoded = guard(&job, decode);
   job.library.png_destroy_read_struct(&job.png, &job.info, NULL);
