@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool file_failure(const char *path, int code, gpu_error *error) {
+bool gpu_posix_file_failure(const char *path, int code, gpu_error *error) {
   gpu_error_set(error, GPU_FILE_ERROR, "%s: %s", path, strerror(code));
   error->code = code;
   return false;
@@ -31,52 +31,18 @@ FILE *gpu_os_file_open(const char *path, uint64_t *size, gpu_error *error) {
   struct stat status;
   FILE *file = NULL;
   if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-    file_failure(path, errno, error);
+    gpu_posix_file_failure(path, errno, error);
   } else if (S_ISDIR(status.st_mode)) {
-    file_failure(path, EISDIR, error);
+    gpu_posix_file_failure(path, EISDIR, error);
   } else if (!S_ISREG(status.st_mode)) {
     gpu_error_set(error, GPU_FILE_ERROR, "%s: not a regular file", path);
   } else {
     *size = (uint64_t)status.st_size;
     file = fdopen(descriptor, "rb");
-    if (!file) file_failure(path, errno, error);
+    if (!file) gpu_posix_file_failure(path, errno, error);
   }
   if (!file && descriptor >= 0) close(descriptor);
   return file;
-}
-
-/* Creates a file of a new name in the folder of `target`. */
-static FILE *create_beside(const char *target, char temporary[GPU_PATH_SIZE]) {
-  const char *slash = strrchr(target, '/');
-  int folder = slash ? (int)(slash - target + 1) : 0;
-  for (int attempt = 0; attempt < 100; attempt++) {
-    temporary[0] = '\0';
-    gpu_append(temporary, GPU_PATH_SIZE, "%.*s.gpu-%lx-%llx.part", folder, target, (long)getpid(),
-               (unsigned long long)(gpu_os_now() * 1e9));
-    FILE *file = fopen(temporary, "wbxe");
-    if (file || errno != EEXIST) return file;
-  }
-  return NULL;
-}
-
-bool gpu_os_file_replace(const char *path, gpu_os_writer write, void *argument, gpu_error *error) {
-  char resolved[GPU_PATH_SIZE], temporary[GPU_PATH_SIZE];
-  const char *target = realpath(path, resolved) ? resolved : path; /* a link stays a link */
-  struct stat old;
-  bool exists = stat(target, &old) == 0;
-  if (exists && !S_ISREG(old.st_mode))
-    return gpu_fail(error, GPU_FILE_ERROR, "%s: not a regular file", path);
-  if (exists && access(target, W_OK) != 0) return file_failure(path, errno, error);
-  FILE *file = create_beside(target, temporary);
-  if (!file) return file_failure(path, errno, error);
-  if (exists) fchmod(fileno(file), old.st_mode & 0777);
-
-  bool ok = write(file, argument, error);
-  if (ferror(file) || (ok && fflush(file) != 0)) ok = file_failure(path, errno, error);
-  if (fclose(file) != 0 && ok) ok = file_failure(path, errno, error);
-  if (ok && rename(temporary, target) != 0) ok = file_failure(path, errno, error);
-  if (!ok) unlink(temporary);
-  return ok;
 }
 
 bool gpu_os_file_remove(const char *path) {

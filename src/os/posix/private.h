@@ -9,6 +9,9 @@
 
 /* From posix/ */
 
+/* Fills `error` for a file and an errno, and returns false. */
+bool gpu_posix_file_failure(const char *path, int code, gpu_error *error);
+
 /* Calls `visit` with `name` in each folder of a list, which may be NULL, until it returns true. */
 bool gpu_posix_search_folders(const char *folders, const char *name, gpu_os_path_visitor visit,
                               void *argument);
@@ -53,6 +56,13 @@ bool gpu_posix_on_main_thread(void);
 bool gpu_posix_at_thread_exit(void (*run)(void *));
 
 struct timespec gpu_posix_modified(const struct stat *status);
+
+/* Opens, for writing, a file in `folder` that has no name, and so vanishes with the process unless
+ * it is given one. -1 where the system or the file system has no such files. */
+int gpu_posix_unnamed_open(const char *folder);
+
+/* Gives such a file a name that is not taken. */
+bool gpu_posix_unnamed_link(int descriptor, const char *path);
 
 /* The folder for caches, within the home folder. */
 extern const char gpu_posix_caches[];

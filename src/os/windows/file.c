@@ -71,6 +71,12 @@ FILE *gpu_os_file_open(const char *path, uint64_t *size, gpu_error *error) {
   return file;
 }
 
+/* A file that is so marked goes when its handle closes, even if the process is killed. */
+static bool mark_for_deletion(HANDLE handle, bool marked) {
+  FILE_DISPOSITION_INFO disposition = {marked};
+  return SetFileInformationByHandle(handle, FileDispositionInfo, &disposition, sizeof disposition);
+}
+
 bool gpu_os_file_replace(const char *path, gpu_os_writer write, void *argument, gpu_error *error) {
   gpu_os_file_info old;
   if (gpu_os_file_stat(path, &old) && old.is_directory)
@@ -79,12 +85,15 @@ bool gpu_os_file_replace(const char *path, gpu_os_writer write, void *argument, 
   gpu_append(name, sizeof name, "%s.gpu-%lx-%lx.part", path, GetCurrentProcessId(),
              GetCurrentThreadId());
   wchar_t target[GPU_PATH_SIZE], temporary[GPU_PATH_SIZE];
-  HANDLE handle = CreateFileW(gpu_windows_widen(name, temporary), GENERIC_WRITE, 0, NULL,
+  HANDLE handle = CreateFileW(gpu_windows_widen(name, temporary), GENERIC_WRITE | DELETE, 0, NULL,
                               CREATE_ALWAYS, FILE_ATTRIBUTE_NORMAL, NULL);
   if (handle == INVALID_HANDLE_VALUE) return file_failure(path, last_errno(), error);
+  bool marked = mark_for_deletion(handle, true);
   FILE *file = stream_of(handle, "wb");
   bool ok = file ? write(file, argument, error) : file_failure(path, EMFILE, error);
   if (file && (ferror(file) || (ok && fflush(file) != 0))) ok = file_failure(path, errno, error);
+  if (ok && marked && !mark_for_deletion(handle, false))
+    ok = file_failure(path, last_errno(), error);
   if (file && fclose(file) != 0 && ok) ok = file_failure(path, errno, error);
   if (ok && !MoveFileExW(temporary, gpu_windows_widen(path, target), MOVEFILE_REPLACE_EXISTING))
     ok = file_failure(path, last_errno(), error);
