@@ -38,20 +38,17 @@ devices.each(function(device)
     local recorded, aside = zero(), zero()
     local replay = gpu.record(function()
       increment(1, recorded)
-      assert.same(
-        { true, 7 },
-        {
-          in_finalizer(function()
-            aside:fill(2)
-            aside:write { 3 }
-            aside:write(device:buffer("i32", { 5 }))
-            increment(1, aside)
-            device:stream():run(increment, 1, aside):wait()
-            assert.equal(0, recorded[1])
-            return aside[1]
-          end),
-        }
-      )
+      assert.same({ true, 7 }, {
+        in_finalizer(function()
+          aside:fill(2)
+          aside:write { 3 }
+          aside:write(device:buffer("i32", { 5 }))
+          increment(1, aside)
+          device:stream():run(increment, 1, aside):wait()
+          assert.equal(0, recorded[1])
+          return aside[1]
+        end),
+      })
       increment(1, recorded)
       check.raises("a recording cannot read", aside.totable, aside)
       check.raises("a recording cannot make a buffer", zero)

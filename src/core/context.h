@@ -39,12 +39,14 @@ static inline bool gpu_session_in_finalizer(const gpu_session *session) {
 /* The recording that takes the commands of the code now running, or NULL. */
 static inline gpu_recording *gpu_session_recording(const gpu_session *session) {
   gpu_recording *recording = session->recording;
-  return recording && recording->of_finalizer == gpu_session_in_finalizer(session) ? recording : NULL;
+  return recording && recording->of_finalizer == gpu_session_in_finalizer(session) ? recording
+                                                                                   : NULL;
 }
 
 /* Whether the commands of the code now running are timed. */
 static inline bool gpu_session_is_watched(const gpu_session *session) {
-  return session->watch.depth && (session->watch.of_finalizer || !gpu_session_in_finalizer(session));
+  return session->watch.depth &&
+         (session->watch.of_finalizer || !gpu_session_in_finalizer(session));
 }
 
 /* When an error that has been seen, and not yet raised to the owner, will be. */
@@ -71,7 +73,7 @@ struct gpu_context {
   char kernels[512];    /* the names of those launched in this epoch */
   bool follows_others;  /* it has copied from another context, or that one from it */
   bool owns_device, abandoned;
-  size_t holders;   /* the session, then the blocks that are still lent; under the lock */
+  size_t holders; /* the session, then the blocks that are still lent; under the lock */
   gpu_due pending_due;
   gpu_error pending;
   bool compiler_known, compiler_found;

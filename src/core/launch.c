@@ -159,7 +159,8 @@ static GPU_RARE bool queue_with_views(gpu_kernel *kernel, const gpu_launch *laun
 bool gpu_launch_queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks,
                       gpu_error *error) {
   const gpu_context *context = kernel->module->context;
-  if (gpu_session_recording(context->session)) return gpu_record_launch(kernel, launch, blocks, error);
+  if (gpu_session_recording(context->session))
+    return gpu_record_launch(kernel, launch, blocks, error);
   if (context->stream != context->streams) route(kernel, launch, blocks);
   if (context->backend->slice)
     for (int i = 0; i < launch->count; i++)

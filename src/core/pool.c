@@ -73,7 +73,8 @@ static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_erro
 
 bool gpu_pool_trim(gpu_context *context, gpu_error *error) {
   context->pool.reserve = context->pinned_pool.reserve = 0;
-  if (context->leaving && !gpu_session_recording(context->session) && !gpu_context_finish(context, error))
+  if (context->leaving && !gpu_session_recording(context->session) &&
+      !gpu_context_finish(context, error))
     return false;
   return shrink(context, &context->pool, 0, error) &&
          shrink(context, &context->pinned_pool, 0, error);

@@ -83,7 +83,8 @@ bool gpu_recording_replay(gpu_recording *recording, gpu_error *error) {
   for (const gpu_recorded *command = recording->first; command; command = command->next_distinct)
     if (!prepare(command, error)) return false;
   /* Another recording, and a profile, want each launch. */
-  bool graphs = context->backend->graph_create && !gpu_session_recording(session) && !session->watch.tracing;
+  bool graphs =
+      context->backend->graph_create && !gpu_session_recording(session) && !session->watch.tracing;
   for (gpu_recorded *command = recording->first; command;) {
     const gpu_graph *graph = NULL;
     if (graphs && command->run > 1 && !(graph = find_graph(context, command, error))) return false;

@@ -152,7 +152,8 @@ bool gpu_fill(gpu_range to, const void *pattern, size_t pattern_size, gpu_error 
       memcpy(address + done, address, gpu_smaller(done, to.bytes - done));
     return true;
   }
-  if (gpu_session_recording(context->session)) return gpu_record_fill(to, pattern, pattern_size, error);
+  if (gpu_session_recording(context->session))
+    return gpu_record_fill(to, pattern, pattern_size, error);
   const gpu_stream *stream = gpu_block_route(to.block);
   return gpu_command_begin(context, &(gpu_use){to.block, true}, 1, error) &&
          gpu_command_end(context,

@@ -9,8 +9,8 @@ typedef struct gpu_session gpu_session;
 #define GPU_MAX_SPANS 1000000
 
 typedef struct {
-  int depth;   /* watchers, which nest */
-  int tracing; /* those of them that want the spans */
+  int depth;        /* watchers, which nest */
+  int tracing;      /* those of them that want the spans */
   int of_finalizer; /* those of them that a finalizer started */
   double start;
   /* For each command, as string.unpack's "ddi8i8zz": its start and its length in seconds, its

@@ -5,6 +5,9 @@
 #include "base/element.h"
 #include "base/error.h"
 
+/* Free memory that is enough to open libpng. With less, it would seem to be missing. */
+#define GPU_FORMAT_ROOM ((size_t)4 << 20)
+
 /* An array in host memory, row-major and in the host's byte order. */
 typedef struct {
   gpu_layout layout;

@@ -102,8 +102,11 @@ static int get(lua_State *L) {
   if (buffer->layout.rank > 1) return push_row(L, state, buffer, position);
   uint64_t element;
   gpu_error error;
-  if (!gpu_element_get(&element, element_range(L, buffer, position), &error))
-    gpu_lua_raise(L, &error);
+  for (int attempt = 0; !gpu_element_get(&element, element_range(L, buffer, position), &error);
+       attempt++) {
+    gpu_lua_recover(L, buffer->block->context, &error, attempt);
+    gpu_lua_check_live(L, buffer);
+  }
   gpu_lua_push_element(L, buffer->layout.type, &element);
   return 1;
 }

@@ -53,6 +53,10 @@ void gpu_lua_upload(lua_State *L, gpu_state *state, int to, const void *from);
 void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, size_t size);
 void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from);
 
+/* Copies `bytes` of a buffer, from its byte `start` on, to the host. */
+void gpu_lua_read(lua_State *L, const gpu_state *state, int from, size_t start, size_t bytes,
+                  void *to);
+
 /* Pushes scratch memory that holds the buffer's bytes. */
 void *gpu_lua_download(lua_State *L, gpu_state *state, int from);
 

@@ -27,11 +27,20 @@ void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from) {
   }
 }
 
-void *gpu_lua_download(lua_State *L, gpu_state *state, int from) {
-  void *data = *gpu_lua_scratch(L, state, gpu_lua_check_buffer(L, state, from)->bytes + 1);
+void gpu_lua_read(lua_State *L, const gpu_state *state, int from, size_t start, size_t bytes,
+                  void *to) {
   gpu_error error;
-  gpu_range range = gpu_lua_range(L, state, from);
-  if (!gpu_download(data, range, &error)) gpu_lua_raise(L, &error);
+  for (int attempt = 0;; attempt++) {
+    gpu_range range = gpu_range_part(gpu_lua_range(L, state, from), start, bytes);
+    if (gpu_download(to, range, &error)) return;
+    gpu_lua_recover(L, range.block->context, &error, attempt);
+  }
+}
+
+void *gpu_lua_download(lua_State *L, gpu_state *state, int from) {
+  size_t bytes = gpu_lua_check_buffer(L, state, from)->bytes;
+  void *data = *gpu_lua_scratch(L, state, bytes + 1);
+  gpu_lua_read(L, state, from, 0, bytes, data);
   return data;
 }
 
@@ -107,7 +116,9 @@ int gpu_buffer_tobytes(lua_State *L) {
                         "the bytes come in the buffer's own type and order");
   gpu_state *state = gpu_lua_state(L);
   size_t bytes = gpu_lua_check_buffer(L, state, 1)->bytes;
-  lua_pushlstring(L, gpu_lua_download(L, state, 1), bytes);
+  const char *data = gpu_lua_download(L, state, 1);
+  gpu_lua_make_room(L, state, bytes);
+  lua_pushlstring(L, data, bytes);
   return 1;
 }
 
@@ -120,7 +131,11 @@ int gpu_buffer_save(lua_State *L) {
   gpu_error error;
   if (!gpu_format_accepts(path, &array.layout, &error)) gpu_lua_raise(L, &error);
   array.data = gpu_lua_download(L, state, 1);
-  if (!gpu_format_save(path, &array, &error)) return gpu_lua_file_failure(L, &error);
+  gpu_lua_make_room(L, state, GPU_FORMAT_ROOM);
+  for (int attempt = 0; !gpu_format_save(path, &array, &error); attempt++) {
+    if (error.kind != GPU_OUT_OF_MEMORY || attempt > 0) return gpu_lua_file_failure(L, &error);
+    gpu_lua_reclaim(L, state);
+  }
   lua_pushboolean(L, true);
   return 1;
 }

@@ -116,7 +116,11 @@ int gpu_make_load(lua_State *L, gpu_state *state, gpu_context *context, int firs
   void **owner = gpu_lua_scratch(L, state, 0);
   gpu_array array;
   gpu_error error;
-  if (!gpu_format_load(path, &array, &error)) return gpu_lua_file_failure(L, &error);
+  gpu_lua_make_room(L, state, GPU_FORMAT_ROOM);
+  for (int attempt = 0; !gpu_format_load(path, &array, &error); attempt++) {
+    if (error.kind != GPU_OUT_OF_MEMORY || attempt > 0) return gpu_lua_file_failure(L, &error);
+    gpu_lua_reclaim(L, state);
+  }
   *owner = array.data;
   gpu_lua_push_buffer(L, state, context, &array.layout, false);
   gpu_lua_upload(L, state, lua_gettop(L), array.data);

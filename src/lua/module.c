@@ -25,6 +25,7 @@ static const struct {
 static void define_types(lua_State *L, gpu_state *state) {
   lua_newtable(L);
   gpu_lua_set_slot(L, state, GPU_SLOT_PRINTERS);
+  gpu_lua_define_scratch(L, state);
   gpu_lua_define_devices(L, state);
   for (size_t i = 0; i < GPU_COUNT(makers); i++)
     gpu_lua_add_device_method(L, state, makers[i].name, makers[i].make);

@@ -103,6 +103,17 @@ static gpu_strings get_strings(lua_State *L, int table, const char *key) {
   return list;
 }
 
+/* A vendor's compiler ends the process when it cannot get memory. PoCL 3.1 takes 385 MiB of address
+ * space for its first program, most of which it never touches. */
+static bool check_room(const gpu_device *device, gpu_error *error) {
+  size_t mebibytes = device->type == GPU_TYPE_CPU ? 400 : 100;
+  return gpu_os_has_room(mebibytes << 20) ||
+         gpu_fail(error, GPU_OUT_OF_MEMORY,
+                  "compiling for %s needs %zu MiB of free address space; free some buffers, or "
+                  "raise the process's limit",
+                  device->id, mebibytes);
+}
+
 static int compile(lua_State *L) {
   gpu_context *context = lua_touserdata(L, 1);
   gpu_source source;
@@ -116,6 +127,7 @@ static int compile(lua_State *L) {
   source.header_texts = get_strings(L, 2, "header_texts");
   gpu_compiled *compiled = push_owner(L);
   gpu_error error;
+  if (!check_room(context->device, &error)) return fail(L, &error);
   gpu_os_host_save();
   bool ok = context->backend->compile(context->device, &source, compiled, &error);
   gpu_os_host_restore();

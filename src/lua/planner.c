@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MAX_DEPTH 32
+#define USUAL_ROOM ((size_t)32 << 20) /* memory that is enough for most calls */
 #define IDLE_KIBIBYTES 4096 /* what the planner may hold between calls without a collection */
 
 const gpu_resource *gpu_resource_find(const char *name) {
@@ -164,6 +165,7 @@ void gpu_planner_raise(lua_State *L) {
 
 void gpu_planner_call(lua_State *L, gpu_state *state, const char *module, const char *name,
                       int count) {
+  gpu_lua_make_room(L, state, USUAL_ROOM);
   if (!state->planner) {
     void *allocator_data;
     lua_Alloc allocator = lua_getallocf(L, &allocator_data);

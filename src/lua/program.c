@@ -12,6 +12,9 @@ enum { REQUEST = 1, MODULES, JOBS };
 
 #define CALLERS 8 /* levels of the stack in which a source text is looked for */
 
+/* With less free memory than this, the pools give theirs back before a compiler runs. */
+#define AMPLE_ROOM ((size_t)640 << 20)
+
 static int drop_module(lua_State *L) {
   const gpu_state *state = gpu_lua_any_state(L);
   gpu_module **module = gpu_lua_check(L, state, 1, GPU_SLOT_MODULE);
@@ -63,6 +66,7 @@ static void set_job(lua_State *L, int program, const gpu_context *context) {
 
 /* Pushes the plan, with its binary. */
 static void build(lua_State *L, gpu_state *state, int program, gpu_context *context, bool afresh) {
+  gpu_lua_make_room(L, state, AMPLE_ROOM);
   if (push_job(L, program, context) != LUA_TNIL) {
     gpu_lua_wait_for_job(L, state, -1);
     lua_pushnil(L);
@@ -84,6 +88,7 @@ void gpu_lua_start_program(lua_State *L, gpu_state *state, int program, gpu_cont
   if (lua_rawgetp(L, -1, context) != LUA_TNIL) {
     lua_pushnil(L);
   } else if (push_job(L, program, context) == LUA_TNIL) {
+    gpu_lua_make_room(L, state, AMPLE_ROOM);
     lua_getiuservalue(L, program, REQUEST);
     push_target(L, context);
     gpu_lua_push_job(L, state, context);

@@ -38,13 +38,6 @@ static bool in_finalizer(const gpu_session *session) {
   return lua_gc(((const gpu_state *)session)->main, LUA_GCISRUNNING) < 0;
 }
 
-static int free_scratch(lua_State *L) {
-  void **memory = gpu_lua_check(L, gpu_lua_any_state(L), 1, GPU_SLOT_SCRATCH);
-  free(*memory);
-  *memory = NULL;
-  return 0;
-}
-
 gpu_state *gpu_lua_open_state(lua_State *L, bool *fresh) {
   *fresh = lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key) == LUA_TNIL;
   if (!*fresh) return lua_touserdata(L, -1);
@@ -64,9 +57,6 @@ gpu_state *gpu_lua_open_state(lua_State *L, bool *fresh) {
     lua_pushboolean(L, false);
     state->slots[slot] = luaL_ref(L, LUA_REGISTRYINDEX);
   }
-  static const luaL_Reg scratch[] = {
-      {"__gc", free_scratch}, {"__close", free_scratch}, {NULL, NULL}};
-  gpu_lua_define(L, state, GPU_SLOT_SCRATCH, "scratch", scratch, NULL);
   return state;
 }
 
@@ -182,24 +172,6 @@ void gpu_lua_ready(lua_State *L, gpu_context *context) {
   while (run && !(run->thread == L && run->stream->context == context)) run = run->next;
   if (run && run->of_finalizer != in_finalizer(context->session)) run = NULL;
   context->stream = run ? run->stream : context->streams;
-}
-
-GPU_RARE void gpu_lua_recover(lua_State *L, gpu_context *context, const gpu_error *error,
-                              int attempt) {
-  if (error->kind != GPU_OUT_OF_MEMORY || attempt > 0) gpu_lua_raise(L, error);
-  lua_gc(L, LUA_GCCOLLECT);
-  gpu_lua_ready(L, context);
-  gpu_error other;
-  if (!gpu_pool_trim(context, &other)) gpu_lua_raise(L, &other);
-}
-
-void **gpu_lua_scratch(lua_State *L, const gpu_state *state, size_t bytes) {
-  void **memory = gpu_lua_new(L, state, GPU_SLOT_SCRATCH, sizeof *memory, 0);
-  lua_toclose(L, -1);
-  gpu_error error;
-  if (bytes > 0) *memory = gpu_allocate(bytes, &error);
-  if (bytes > 0 && !*memory) gpu_lua_raise(L, &error);
-  return memory;
 }
 
 bool gpu_lua_check_options(lua_State *L, int index, const char *const *keys) {

@@ -145,13 +145,6 @@ void gpu_lua_check_callable(lua_State *L, int index);
 /* Raises unless the device can be used, and sends its work to this coroutine's stream. */
 void gpu_lua_ready(lua_State *L, gpu_context *context);
 
-/* For a loop around a call of core: raises the error, unless it is the first `out of memory`.
- * Then it collects garbage and trims the pool, and the caller resolves its handles and retries. */
-void gpu_lua_recover(lua_State *L, gpu_context *context, const gpu_error *error, int attempt);
-
-/* Pushes an owner of zeroed host memory, marked to be closed; `*memory` may be replaced. */
-void **gpu_lua_scratch(lua_State *L, const gpu_state *state, size_t bytes);
-
 /* Raises unless argument `index` is absent, or a table whose keys are all among `keys`. */
 bool gpu_lua_check_options(lua_State *L, int index, const char *const *keys);
 
@@ -159,6 +152,25 @@ bool gpu_lua_check_options(lua_State *L, int index, const char *const *keys);
 const char *gpu_lua_check_text(lua_State *L, int index);
 
 void gpu_lua_log(lua_State *L, const gpu_state *state, gpu_log_level level, const char *message);
+
+/* memory.c. A call that makes room runs finalizers, and may wait for a device. */
+
+void gpu_lua_define_scratch(lua_State *L, gpu_state *state);
+
+/* Pushes an owner of zeroed host memory, marked to be closed; `*memory` may be replaced. */
+void **gpu_lua_scratch(lua_State *L, const gpu_state *state, size_t bytes);
+
+/* Collects garbage, and trims each pool whose memory is the host's. */
+void gpu_lua_reclaim(lua_State *L, const gpu_state *state);
+
+/* Reclaims if the host could not give `bytes`. Call it before Lua or a library takes that much,
+ * since their failures cannot be tried again. */
+void gpu_lua_make_room(lua_State *L, const gpu_state *state, size_t bytes);
+
+/* For a loop around a call of core: raises the error, unless it is the first `out of memory`.
+ * Then it reclaims and trims the context's pool, and the caller resolves its handles and retries.
+ */
+void gpu_lua_recover(lua_State *L, gpu_context *context, const gpu_error *error, int attempt);
 
 static inline void gpu_lua_set_text(lua_State *L, const char *key, const char *text) {
   lua_pushstring(L, text);

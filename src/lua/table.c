@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#define BATCH 64 /* values pushed for each pop */
+#define BATCH 64       /* values pushed for each pop */
+#define TABLE_BYTES 96 /* at most what a table costs beside its elements */
 
 /* A buffer's bytes come and go in pieces that stay in the processor's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
@@ -202,18 +203,15 @@ typedef struct {
   const gpu_layout *layout;
   char *piece;
   const char *next, *end;
-  size_t fetched;
+  size_t fetched, bytes;
 } writer;
 
 static void fetch_piece(writer *to) {
-  gpu_range range = gpu_lua_range(to->L, to->state, to->buffer);
-  range.offset += to->fetched;
-  range.bytes = range.bytes - to->fetched < PIECE_SIZE ? range.bytes - to->fetched : PIECE_SIZE;
-  gpu_error error;
-  if (!gpu_download(to->piece, range, &error)) gpu_lua_raise(to->L, &error);
+  size_t bytes = gpu_smaller(to->bytes - to->fetched, PIECE_SIZE);
+  gpu_lua_read(to->L, to->state, to->buffer, to->fetched, bytes, to->piece);
   to->next = to->piece;
-  to->end = to->piece + range.bytes;
-  to->fetched += range.bytes;
+  to->end = to->piece + bytes;
+  to->fetched += bytes;
 }
 
 static void fill_slots(gpu_list_slot *slots, gpu_list_slot model, gpu_type type, const char *from,
@@ -257,10 +255,19 @@ static void push_rows(writer *to, int depth) {
   }
 }
 
+static size_t bytes_as_tables(const gpu_layout *layout) {
+  uint64_t bytes = 0, tables = 1;
+  for (int d = 0; d < layout->rank; tables *= layout->shape[d++])
+    bytes += tables * (TABLE_BYTES + layout->shape[d] * sizeof(gpu_list_slot));
+  return bytes < SIZE_MAX ? (size_t)bytes : SIZE_MAX;
+}
+
 void gpu_lua_push_table(lua_State *L, const gpu_state *state, int index) {
   luaL_checkstack(L, GPU_MAX_RANK + LUA_MINSTACK, NULL);
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, index);
-  writer to = {.L = L, .state = state, .buffer = index, .layout = &buffer->layout};
+  writer to = {
+      .L = L, .state = state, .buffer = index, .layout = &buffer->layout, .bytes = buffer->bytes};
   to.piece = *gpu_lua_scratch(L, state, buffer->bytes < PIECE_SIZE ? buffer->bytes : PIECE_SIZE);
+  gpu_lua_make_room(L, state, bytes_as_tables(to.layout));
   push_rows(&to, 0);
 }

@@ -80,7 +80,8 @@ FILE *gpu_os_file_open(const char *path, uint64_t *size, gpu_error *error);
 char *gpu_os_file_read(const char *path, size_t limit, size_t *size, gpu_error *error);
 
 /* Has `write` fill a new file, which then takes the place of `path` in one step: a failure leaves
- * the old file whole. `write` may ignore errors of the stream itself. */
+ * the old file whole, and a process that is killed leaves no litter that lasts. `write` may ignore
+ * errors of the stream itself. */
 typedef bool (*gpu_os_writer)(FILE *file, void *argument, gpu_error *error);
 bool gpu_os_file_replace(const char *path, gpu_os_writer write, void *argument, gpu_error *error);
 
@@ -106,6 +107,9 @@ bool gpu_os_cache_directory(char path[GPU_PATH_SIZE]);
 
 /* Copies an environment variable; false when it is unset or does not fit. */
 bool gpu_os_variable(const char *name, char *value, size_t size);
+
+/* Whether the system would now give this process that much more memory. */
+bool gpu_os_has_room(size_t bytes);
 
 /* Advice for memory that is about to be written whole. Small pages cost a fault each. */
 void gpu_os_prefer_large_pages(void *memory, size_t bytes);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #ifdef __APPLE__
 #include <xlocale.h>
@@ -15,6 +16,12 @@ bool gpu_os_variable(const char *name, char *value, size_t size) {
   if (!found || strlen(found) >= size) return false;
   memcpy(value, found, strlen(found) + 1);
   return true;
+}
+
+bool gpu_os_has_room(size_t bytes) {
+  void *memory =
+      mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
+  return memory != MAP_FAILED && munmap(memory, bytes) == 0;
 }
 
 static bool forked;

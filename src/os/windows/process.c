@@ -15,6 +15,12 @@ bool gpu_os_variable(const char *name, char *value, size_t size) {
   return found;
 }
 
+bool gpu_os_has_room(size_t bytes) {
+  MEMORYSTATUSEX memory = {.dwLength = sizeof memory};
+  return !GlobalMemoryStatusEx(&memory) ||
+         (bytes <= memory.ullAvailVirtual && bytes <= memory.ullAvailPageFile);
+}
+
 /* Windows gives large pages only to a privileged process, and only as they are allocated. */
 void gpu_os_prefer_large_pages(void *memory, size_t bytes) {
   (void)memory;
