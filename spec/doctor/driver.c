@@ -125,7 +125,14 @@ static void *make_context(void *a, cl_uint b, void *c, void *d, void *e, cl_int 
   return make();
 }
 
+/* Touches each page of a large frame, from the top down, as a compiler that recurses would. */
+static __attribute__((noinline)) void use_stack(void) {
+  volatile char frame[4 << 20];
+  for (size_t at = sizeof frame; at > 0; at -= 1024) frame[at - 1] = 1;
+}
+
 static cl_int build(void) {
+  if (HAS("deep-build")) use_stack();
   if (HAS("crash-in-build")) crash();
   return HAS("build") ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
 }
