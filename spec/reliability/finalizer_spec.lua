@@ -1,5 +1,6 @@
 -- A script's finalizers run at any moment. They must not change what the script around them gets.
 local check = require "spec.support.check"
+local child = require "spec.support.child"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
 local scratch = require "spec.support.scratch"
@@ -142,11 +143,21 @@ devices.each(function(device)
   end)
 end)
 
-describe("a finalizer in the middle of a call", function()
+describe("a finalizer", function()
   local folder = scratch.folder(before_each, after_each)
 
-  it("may make the same call, or free the buffer that the call is using", function()
+  it("may, in the middle of a call, make the same call or free its buffer", function()
     local script = scratch.quote(scratch.root .. "/spec/reliability/interrupted.lua")
     assert.equal("14 calls\n", folder:run("GPU_LOG=off lua5.4 " .. script))
+  end)
+
+  it("leaves a device's fault for the script, with the kernels' names", function()
+    local script = [[
+      setmetatable({}, { __gc = function() print((pcall(twice))) end })
+      collectgarbage()
+      print(select(2, pcall(gpu.sync)))]]
+    local output =
+      child.run(folder, script, child.standin "cuda" .. "export STANDIN_CUDA_FAULT=700")
+    assert.matches("^false\ngpu: device fault: .*twice", output)
   end)
 end)

@@ -43,6 +43,28 @@ describe("on Windows #build #long", function()
     folder:run "test -e данные.npy"
   end)
 
+  spec("a process that is killed in the middle of a save leaves nothing", function()
+    folder:write(
+      "killed.c",
+      [[
+      #include "os/windows/private.h"
+      static bool write_and_die(FILE *file, void *unused, gpu_error *error) {
+        fputs("half", file);
+        if (fflush(file) == 0 && puts("writing") >= 0) fflush(stdout);
+        return TerminateProcess(GetCurrentProcess(), 1);
+      }
+      int main(void) {
+        gpu_error error;
+        return gpu_os_file_replace("out/a.npy", write_and_die, NULL, &error);
+      }]]
+    )
+    local sources = "$src/os/windows/file.c $src/os/windows/text.c $src/base/error.c"
+    local command = "mkdir out; src=%s; %s -I$src -o killed.exe killed.c " .. sources
+    folder:run(command:format(scratch.quote(scratch.root .. "/src"), wine.compiler))
+    assert.equal("writing\n", (wine.try(folder, "killed.exe")))
+    folder:run "for _ in $(seq 50); do rmdir out && exit; sleep 0.1; done; false"
+  end)
+
   spec("drivers are found under adapters, components and Vendors, with no loader", function()
     folder:run "mkdir 'драйвер 一'"
     wine.registry(folder, {
