@@ -58,8 +58,8 @@ describe("on Windows #build #long", function()
         return gpu_os_file_replace("out/a.npy", write_and_die, NULL, &error);
       }]]
     )
-    local sources = "$src/os/windows/file.c $src/os/windows/text.c $src/base/error.c"
-    local command = "mkdir out; src=%s; %s -I$src -o killed.exe killed.c " .. sources
+    local command = "mkdir out; src=%s; os=$src/os/windows; %s -I$src -o killed.exe killed.c \z
+      $src/base/error.c $os/file.c $os/process.c $os/text.c"
     folder:run(command:format(scratch.quote(scratch.root .. "/src"), wine.compiler))
     assert.equal("writing\n", (wine.try(folder, "killed.exe")))
     folder:run "for _ in $(seq 50); do rmdir out && exit; sleep 0.1; done; false"
