@@ -75,7 +75,7 @@ describe("with musl #build #long", function()
     end
     assert.matches("its file does not exist", said.libgone.message)
     assert.not_matches("its file does not exist", said.needy.message)
-    assert.matches("libhelp.so", said.needy.evidence, 1, true)
+    assert.matches("Install libhelp.so", said.needy.fix, 1, true)
     assert.is_true(report.devices[1].works)
   end)
 
