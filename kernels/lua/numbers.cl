@@ -45,13 +45,13 @@ real gpu_float_modulo(real a, real b) {
 }
 
 // Lua keeps the first of two that are equal or unordered. `b < a ? b : a` says that too, but
-// compilers turn it into an instruction that does not.
+// compilers turn it into an instruction that does not. Intel's `fmin` can give a NaN, so it gets none.
 real gpu_float_min(real a, real b) {
-  return a == b || a != a ? a : fmin(a, b);
+  return a < b || a > b ? fmin(a, b) : a;
 }
 
 real gpu_float_max(real a, real b) {
-  return a == b || a != a ? a : fmax(a, b);
+  return a < b || a > b ? fmax(a, b) : a;
 }
 
 int gpu_fits_integer(real a) {

@@ -65,7 +65,7 @@ C divide(C a, C b) {
   C quotient = a / b;
 #if FLOAT && BITS == 32 && !defined(__GPU_TRANSLATED__) && GROUP > 1
   C refined = quotient + fma(-quotient, b, a) / b;
-  if (isfinite(refined) && quotient != 0) return refined;
+  if (fabs(refined - quotient) < fabs(quotient) * 0x1p-20f) return refined; // not from a denormal
 #endif
   return quotient;
 }

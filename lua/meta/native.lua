@@ -69,6 +69,7 @@ function native.opencl_route(context) end
 ---@field atomics64 boolean
 ---@field cpu boolean a real one, not a simulator
 ---@field takes_offsets boolean a view is passed as its block and an offset
+---@field mesa boolean its driver is Rusticl
 ---@field short_loops boolean as in src/backend/backend.h
 
 ---@class gpu.native.Object

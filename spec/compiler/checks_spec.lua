@@ -81,6 +81,12 @@ devices.each(function(device)
       end
     end)
 
+    it("warns of a loop in C where the driver may cut it short", function()
+      check.warns(devices.has_short_loops(device) and "a longer loop in spin" or nil, function()
+        device:kernel "kernel void spin(global int *x) { while (x[0] > x[1]) x[1]++; }"
+      end)
+    end)
+
     it("is dropped by checked = false", function()
       local x = device:buffer("u8", { 200 })
       device:kernel(define("i, x", "assert(i == 0) x[i] = x[i] + 100"), { checked = false })(1, x)

@@ -241,8 +241,12 @@ devices.each(function(device)
       end)
       for _, type in ipairs(check.types) do
         local all = device:buffer(type, check.list(7))
-        kernel(3, all:sub(5, 7), all:sub(2, 4))
-        assert.same({ 1, 2, 3, 4, 102, 103, 104 }, all:totable())
+        if type == "f64" and not device.f64 then
+          check.raises("has no f64", kernel, 3, all, all)
+        else
+          kernel(3, all:sub(5, 7), all:sub(2, 4))
+          assert.same({ 1, 2, 3, 4, 102, 103, 104 }, all:totable())
+        end
       end
     end)
 

@@ -92,6 +92,13 @@ devices.each(function(device)
     end)
   end)
 
+  it("makes NaN of an infinity times a constant 0", function()
+    local products = device:buffer("f32", { math.huge, -2 }):map(function(v)
+      return v * 0
+    end)
+    assert.same({ true, -math.huge }, { products[1] ~= products[1], 1 / products[2] })
+  end)
+
   -- One number in 4,096 would round up to 1.
   it("keeps math.random below 1 in f16", function()
     gpu.randomseed(3)

@@ -141,7 +141,6 @@ devices.each(function(device)
     end)
 
     it("raises on Ctrl-C in a wait, keeps the work queued, and abandons it at the end", function()
-      need(not devices.has_short_loops(device), "a driver that lets a loop run for ever", true)
       local script = [[
         endless()
         io.popen("sleep 0.3; kill -INT " .. io.open("/proc/self/stat"):read "n")

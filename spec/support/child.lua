@@ -43,6 +43,11 @@ end
 
 -- As child.run, with `device` as the default.
 function child.on(device, folder, script, setup)
+  local devices = require "spec.support.devices"
+  if script:find "endless" and not script:find "function endless" then
+    need(not devices.has_short_loops(device), "a driver that lets a loop run for ever", true)
+    need(not devices.is_intels_cpu(device), "a driver that lets the process exit", true)
+  end
   local variables = ("export GPU_DEVICE=%s GPU_BACKENDS=%s\n"):format(device.id, device.backend)
   return child.run(folder, script, variables .. (setup or ""))
 end

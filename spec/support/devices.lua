@@ -16,6 +16,10 @@ function devices.has_short_loops(device)
   return device.name:find "^llvmpipe" ~= nil
 end
 
+function devices.is_intels_cpu(device)
+  return device.type == "cpu" and device.driver:find "^Intel" ~= nil
+end
+
 function devices.is_card(device)
   return device.type == "gpu" and not devices.is_simulated(device)
 end

@@ -99,6 +99,8 @@ devices.each(function(device)
     it("prints vectors, longs and strings", function()
       local garbles = device.backend == "opencl" and device.vendor == "NVIDIA"
       need(not garbles, "a printf that takes vectors, which NVIDIA's OpenCL garbles", true)
+      need(not devices.is_intels_cpu(device), "a printf that this does not crash, as Intel's", true)
+      need(not device.driver:find "^rusticl 22", "a printf that knows %%, unlike Mesa 22's", true)
       local source = [[kernel void say(int n) {
         printf("%.1v2hlf|%v3hld|%ld|%4s|%c%%\n", (float2)(n, 2), (int3)(n), 1L << 40, "ab", 'c');
       }]]

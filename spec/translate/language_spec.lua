@@ -8,6 +8,13 @@ local LACKING_ON_NVIDIA = {
   ["constants that are rounded once"] = "a constant made from another; NVIDIA's OpenCL refuses",
 }
 
+local LACKING_ON_RUSTICL = {
+  ["unions and anonymous members"] = "unions of this kind; Rusticl's compiler crashes",
+  ["layout attributes"] = "packed structs; Rusticl's compiler crashes",
+  ["updates of packed vectors"] = "packed structs; Rusticl lays them out wrongly",
+  ["constants that point to constants"] = "an array declared before its size; Rusticl exits",
+}
+
 local USING_DOUBLES = {
   ["overloads that fit better than a built-in, or worse"] = true,
   ["constants that are rounded once"] = true,
@@ -15,8 +22,12 @@ local USING_DOUBLES = {
 }
 
 local function lacking(device, case)
-  if not device.f64 then
-    return USING_DOUBLES[case[1]] and "f64"
+  if not device.f64 and USING_DOUBLES[case[1]] then
+    return "f64"
+  elseif device.driver:find "^rusticl" then
+    return LACKING_ON_RUSTICL[case[1]]
+  elseif devices.is_intels_cpu(device) then
+    return case[1] == "enumerators past int" and "the sizes of C99; Intel's compiler has C23's"
   end
   return device.backend == "opencl" and device.vendor == "NVIDIA" and LACKING_ON_NVIDIA[case[1]]
 end

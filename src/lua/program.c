@@ -37,6 +37,7 @@ static void push_target(lua_State *L, gpu_context *context) {
   lua_setfield(L, -2, "context");
   gpu_lua_set_text(L, "id", device->id);
   gpu_lua_set_text(L, "backend", device->backend->name);
+  gpu_lua_set_boolean(L, "short_loops", device->short_loops);
   gpu_lua_set_text(L, "headers", compiler->headers);
   lua_pushfstring(L, "%s\n%s\n%s\n%s\n%s\n%I", device->name, device->driver, device->architecture,
                   compiler->name, compiler->path, (lua_Integer)file.modified);
@@ -117,6 +118,8 @@ static void push_module(lua_State *L, gpu_state *state, int program, gpu_context
   lua_setfield(L, owner + 1, "binary");
   lua_getfield(L, owner + 1, "event");
   gpu_lua_log(L, state, GPU_LOG_INFO, lua_tostring(L, -1));
+  if (lua_getfield(L, owner + 1, "warning") != LUA_TNIL)
+    gpu_lua_log(L, state, GPU_LOG_WARNING, lua_tostring(L, -1));
   lua_settop(L, owner + 1);
   lua_setiuservalue(L, owner, 1);
 }

@@ -23,6 +23,7 @@ static void push_device(lua_State *L, gpu_context *context) {
   gpu_lua_set_boolean(L, "f64", context->device->f64);
   gpu_lua_set_boolean(L, "atomics64", context->device->atomics64);
   gpu_lua_set_boolean(L, "short_loops", context->device->short_loops);
+  gpu_lua_set_boolean(L, "mesa", strstr(context->device->driver, "rusticl") != NULL);
   gpu_lua_set_boolean(L, "cpu",
                       context->device->type == GPU_TYPE_CPU && !context->device->last_resort);
   gpu_lua_set_boolean(L, "takes_offsets", context->backend->slice != NULL);

@@ -103,6 +103,12 @@ local SPELL = {}
 ---@return string?
 local function arithmetic(writer, value)
   if value.kind == "float" then
+    local zero = value[1].constant == 0 and 1 or value[2].constant == 0 and 2
+    if value.op == "mul" and zero and writer.device.mesa then -- it makes 0 of infinity times 0
+      local other = writer:operand(value[3 - zero], writer.real)
+      local sign = 1 / value[zero].constant < 0 and "-" or ""
+      return ("%scopysign(%s - %s, %s)"):format(sign, other, other, other)
+    end
     return writer:binary(value[1], SYMBOLS[value.op], value[2], writer.real)
   end
   local type = writer:type_of(value)

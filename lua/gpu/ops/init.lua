@@ -132,7 +132,7 @@ end
 function ops.request(variant)
   local source, defines = ops.source(variant)
   local flags = variant.simulated and "-w -cl-opt-disable" or "-w"
-  return request.make({ opencl = source }, { defines = defines, flags = flags }, 1, {})
+  return request.generated(source, flags, defines)
 end
 
 return ops

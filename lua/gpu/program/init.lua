@@ -30,16 +30,29 @@ local function without_comments(text)
   return table.concat(parts, " ")
 end
 
+---@param job gpu.program.Job
+---@return string[] texts of the source and its includes, without their comments
+local function code_of(job)
+  local texts = { without_comments(normalize(job.source.text)) }
+  for _, text in pairs(job.includes.texts) do
+    texts[#texts + 1] = without_comments(normalize(text))
+  end
+  return texts
+end
+
+---@param job gpu.program.Job
+---@return boolean
+local function has_loops(job)
+  local code = table.concat(code_of(job), " ")
+  return (code:find("%f[%w_]for%s*%(") or code:find("%f[%w_]while%s*%(")) ~= nil
+end
+
 ---A source that can be read as both languages is taken as the backend's own.
 ---@param job gpu.program.Job
 ---@return "opencl"|"cuda"
 local function detect_language(job)
-  local texts, found = { job.source.text }, {}
-  for _, text in pairs(job.includes.texts) do
-    texts[#texts + 1] = text
-  end
-  for _, text in ipairs(texts) do
-    text = without_comments(normalize(text))
+  local found = {}
+  for _, text in ipairs(code_of(job)) do
     found.global = found.global or text:find("__global__")
     found.device = found.device or text:find("__device__") or text:find("__constant__")
     found.kernel = found.kernel
@@ -144,7 +157,7 @@ end
 ---@param made gpu.program.Request
 ---@param target gpu.program.Target
 ---@param afresh boolean passes over the cache
----@return table plan with the kernels' `names`, whether it was `cached`, and an `event` to log
+---@return table plan with the kernels' `names`, whether it was `cached`, an `event` to log, and any `warning`
 function program.build(made, target, afresh)
   local job = make_job(made, target)
   local plan, cached = remember(job, "plan", function()
@@ -157,6 +170,11 @@ function program.build(made, target, afresh)
   plan.names, plan.cached = {}, cached
   for index, kernel in ipairs(plan.kernels) do
     plan.names[index] = kernel.name
+  end
+  if target.short_loops and not made.bundled and has_loops(job) then
+    local format = "the driver of %s leaves an item's loops after 65535 steps in all, with no error; "
+      .. "a longer loop in %s gives wrong results"
+    plan.warning = format:format(target.id, table.concat(plan.names, ", "))
   end
   local format = cached and "found %s for %s in the cache" or "compiled %s for %s"
   plan.event =

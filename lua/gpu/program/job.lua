@@ -6,6 +6,7 @@ local request = require "gpu.program.request"
 ---@field context lightuserdata
 ---@field id string
 ---@field backend "cuda"|"hip"|"opencl"
+---@field short_loops boolean as in src/backend/backend.h
 ---@field headers string the toolkit's include folder, or ""
 ---@field identity string changes with the device, its driver or its compiler
 

@@ -20,6 +20,7 @@ request.NOT_TEXT = "the source contains zeros; if it is UTF-16, save it as UTF-8
 ---@class gpu.program.Request
 ---@field sources table<string, gpu.program.Source> by backend, or under "any"
 ---@field name? string
+---@field bundled? boolean the source is the module's own
 ---@field defines string[][] pairs of name and value
 ---@field include string[]
 ---@field flags string[] without -D and -I
@@ -242,11 +243,15 @@ function request.make(code, options, position, callers)
   return made
 end
 
----@param text string OpenCL C from the Lua compiler
----@param flags string[]
----@return gpu.program.Request|string
-function request.generated(text, flags)
-  return request.make({ opencl = text }, { flags = flags }, 1, {})
+---@param text string OpenCL C from the Lua compiler, or from kernels/
+---@param flags string[]|string
+---@param defines? table
+---@return gpu.program.Request
+function request.generated(text, flags, defines)
+  local made = request.make({ opencl = text }, { flags = flags, defines = defines }, 1, {})
+  ---@cast made gpu.program.Request
+  made.bundled = true
+  return made
 end
 
 return request

@@ -92,7 +92,10 @@ static void read_extensions(gpu_device *device) {
 static void note_habits(gpu_device *device, const char *platform) {
   gpu_opencl_device *own = device->native;
   own->has_timer = integer(own, CL_DEVICE_PROFILING_TIMER_RESOLUTION) != 0;
-  if (strstr(device->driver, "rusticl 22.")) own->understated_group = 32;
+  if (strstr(device->driver, "rusticl 22.")) {
+    own->understated_group = 32;
+    own->skips_flushed = true;
+  }
   /* Mesa's drivers for the vendors' cards do not have the habits of the vendors' own. */
   if (strcmp(platform, "rusticl") == 0 || strcmp(platform, "Clover") == 0) return;
   if (strcmp(device->vendor, "NVIDIA") == 0 || strstr(platform, "NVIDIA"))

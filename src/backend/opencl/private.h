@@ -25,6 +25,8 @@ typedef struct {
    */
   size_t understated_group;
   bool has_timer;
+  /* The clFinish of Mesa 22's Rusticl waits only if a command has not been flushed yet. */
+  bool skips_flushed;
   /* AMD's driver has 32 bits for the items of a dimension, and checks that only beside a group. */
   bool narrow_range;
 } gpu_opencl_device;

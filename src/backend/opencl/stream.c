@@ -21,7 +21,10 @@ static bool check_queue(int32_t code, const char *call, gpu_error *error) {
 }
 
 bool gpu_opencl_stream_finish(const gpu_device *device, void *stream, gpu_error *error) {
-  return check_queue(gpu_opencl_of(device)->cl.clFinish(stream), "clFinish", error);
+  const gpu_opencl_device *own = gpu_opencl_of(device);
+  int32_t code = 0;
+  if (own->skips_flushed) code = own->cl.clEnqueueBarrierWithWaitList(stream, 0, NULL, NULL);
+  return check_queue(code ? code : own->cl.clFinish(stream), "clFinish", error);
 }
 
 bool gpu_opencl_stream_wait(const gpu_device *device, void *stream, void *event, gpu_error *error) {
