@@ -45,7 +45,8 @@ real gpu_float_modulo(real a, real b) {
 }
 
 // Lua keeps the first of two that are equal or unordered. `b < a ? b : a` says that too, but
-// compilers turn it into an instruction that does not. Intel's `fmin` can give a NaN, so it gets none.
+// compilers turn it into an instruction that does not. Intel's `fmin` can give a NaN, so it gets
+// none.
 real gpu_float_min(real a, real b) {
   return a < b || a > b ? fmin(a, b) : a;
 }
