@@ -56,7 +56,7 @@ endif()
 
 file(GLOB lower_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c ${system_sources}
      src/backend/*.c src/backend/*/*.c)
-file(GLOB upper_sources CONFIGURE_DEPENDS src/core/*.c src/format/*.c src/lua/*.c src/lua/ops/*.c)
+file(GLOB_RECURSE upper_sources CONFIGURE_DEPENDS src/core/*.c src/format/*.c src/lua/*.c)
 
 # The program that tries drivers. A sanitizer would take a driver's crash for its own.
 add_executable(gpu-probe src/probe/main.c ${lower_sources})
@@ -85,11 +85,11 @@ else()
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
     set(link_time_code ON)
     target_compile_options(gpu_objects PRIVATE -flto=auto -ffat-lto-objects)
-    set_source_files_properties(src/core/probe.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+    set_source_files_properties(src/core/device/probe.c PROPERTIES COMPILE_OPTIONS -fno-lto)
   endif()
   target_compile_options(gpu-probe PRIVATE -g0)
   set_target_properties(gpu-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
-  set_source_files_properties(src/core/probe.c PROPERTIES
+  set_source_files_properties(src/core/device/probe.c PROPERTIES
     OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/gpu-probe
     COMPILE_DEFINITIONS GPU_PROBE_FILE="${PROJECT_BINARY_DIR}/gpu-probe")
 endif()

@@ -13,6 +13,6 @@ foreach(name IN LISTS names)
   math(EXPR index "${index} + 1")
 endforeach()
 string(SHA1 id "${VERSION}${arrays}")
-file(WRITE ${OUTPUT} "#include \"lua/planner.h\"\n${arrays}"
+file(WRITE ${OUTPUT} "#include \"lua/planner/planner.h\"\n${arrays}"
      "const gpu_resource gpu_resources[] = {\n${entries}{NULL, NULL, 0}};\n"
      "const char gpu_build_id[] = \"${id}\";\n")

@@ -1,5 +1,5 @@
 ---@meta gpu.native
--- What bundled Lua may ask of C: src/lua/native.c.
+-- What bundled Lua may ask of C: src/lua/planner/native.c.
 
 local native = {}
 
@@ -58,7 +58,7 @@ function native.compile(context, source) end
 ---@return string? id of the OpenCL route to the same card
 function native.opencl_route(context) end
 
--- The script's values, for the Lua compiler: src/lua/script.c. Numbers, booleans and strings come
+-- The script's values, for the Lua compiler: src/lua/planner/script.c. Numbers, booleans and strings come
 -- as they are, and anything else as an object.
 
 ---@class gpu.native.Device

@@ -1,5 +1,5 @@
 /* What bin/lua-gpu needs beyond the public API. It comes here through package.loadlib. */
-#include "lua/planner.h"
+#include "lua/planner/planner.h"
 #include "os/child.h"
 
 static int to_json(lua_State *L) {

@@ -1,8 +1,8 @@
 #include "lua/device.h"
 
-#include "core/choice.h"
-#include "core/registry.h"
-#include "lua/planner.h"
+#include "core/device/choice.h"
+#include "core/device/registry.h"
+#include "lua/planner/planner.h"
 #include "os/machine.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* gpu.doctor and its report. */
 #include "lua/doctor.h"
 
-#include "lua/planner.h"
+#include "lua/planner/planner.h"
 
 static int print_report(lua_State *L) {
   lua_pushvalue(L, lua_upvalueindex(2));

@@ -1,7 +1,7 @@
 /* gpu.help: names the value that it is given, and prints what the planner says of that name. */
 #include "lua/help.h"
 
-#include "lua/planner.h"
+#include "lua/planner/planner.h"
 
 enum { SUBJECT = 1, NAME };
 

@@ -1,12 +1,12 @@
 /* The module's table. */
-#include "lua/buffer.h"
+#include "lua/buffer/buffer.h"
 #include "lua/doctor.h"
 #include "lua/event.h"
 #include "lua/help.h"
-#include "lua/job.h"
-#include "lua/ops/ops.h"
-#include "lua/plan.h"
-#include "lua/script.h"
+#include "lua/kernel/job.h"
+#include "lua/dispatch/ops.h"
+#include "lua/kernel/plan.h"
+#include "lua/planner/script.h"
 
 _Static_assert(LUA_VERSION_NUM == 504 && sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8,
                "gpu needs Lua 5.4 with 64-bit integers and floats");

@@ -1,6 +1,6 @@
 /* gpu.configure, and the variables that give the first settings. */
 #include "lua/device.h"
-#include "lua/planner.h"
+#include "lua/planner/planner.h"
 
 #include <string.h>
 

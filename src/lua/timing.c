@@ -1,6 +1,6 @@
 /* gpu.time and gpu.profile. */
 #include "lua/event.h"
-#include "lua/planner.h"
+#include "lua/planner/planner.h"
 
 enum { REQUEST = 1, FUNCTION };
 

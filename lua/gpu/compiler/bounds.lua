@@ -1,6 +1,6 @@
 -- Moves checks from the device to the launch. Where an index is made of the item's own indices,
 -- loop counters and the launch's integers, a small program of interval arithmetic, run by
--- src/core/bounds.c, can show that no item will fail. The same program sizes shared memory.
+-- src/core/program/bounds.c, can show that no item will fail. The same program sizes shared memory.
 
 local ranges = require "gpu.compiler.ranges"
 

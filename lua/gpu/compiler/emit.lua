@@ -8,7 +8,7 @@ local Writer = require "gpu.compiler.statements"
 local elements = require "gpu.compiler.elements"
 local select_helpers = require "gpu.compiler.helpers"
 
--- As in src/core/status.h.
+-- As in src/core/queue/status.h.
 local RECORD = { site = 1, item = 2, details = 5 }
 
 ---A built-in has the place of its caller. Without it, all callers can share one program.

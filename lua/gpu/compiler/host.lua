@@ -1,5 +1,5 @@
 -- The script's values as a kernel sees them. Each argument, upvalue and field that inference
--- touches becomes a read, which src/lua/gather.c repeats at every launch: it checks that the value
+-- touches becomes a read, which src/lua/kernel/gather.c repeats at every launch: it checks that the value
 -- still has its class, and stores it in the launch's words. The lists that a kernel indexes with a
 -- variable go to device memory instead, as one record of words for each element.
 
@@ -24,7 +24,7 @@ local read_bytecode = require "gpu.compiler.bytecode"
 local Host = {}
 Host.__index = Host
 
----The words before those of the reads, as in src/lua/plan.h.
+---The words before those of the reads, as in src/lua/kernel/plan.h.
 Host.WORDS = { size = 0, group = 3, seed = 6, launch = 7, table_words = 8, first_free = 9 }
 
 local MOST_NUMBERS, MOST_FIELDS, MOST_DEPTH = 65536, 64, 8
@@ -260,7 +260,7 @@ end
 
 ---Sandboxes and test runners give globals through an `__index` function. Only the script's own
 ---state can run that, so compiling stops to `ask`, and starts again. The answer is a table with
----such globals as its fields, which src/lua/globals.c fills again before each launch.
+---such globals as its fields, which src/lua/kernel/globals.c fills again before each launch.
 ---@param environment gpu.compiler.Read an upvalue
 ---@param name string
 ---@return gpu.compiler.Value

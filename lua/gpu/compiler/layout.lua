@@ -1,4 +1,4 @@
--- The reads and the parameters of a plan, as the plain data that src/lua/plan.c takes.
+-- The reads and the parameters of a plan, as the plain data that src/lua/kernel/plan.c takes.
 
 local elements = require "gpu.compiler.elements"
 local ranges = require "gpu.compiler.ranges"

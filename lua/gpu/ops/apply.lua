@@ -1,5 +1,5 @@
 -- Plans `map` and `reduce`: the compiler makes a device function of the script's, and a kernel from
--- kernels/ops goes around it. src/lua/ops/apply.c runs the plan.
+-- kernels/ops goes around it. src/lua/dispatch/apply.c runs the plan.
 
 local compiler = require "gpu.compiler"
 local elements = require "gpu.compiler.elements"

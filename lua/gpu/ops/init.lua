@@ -1,5 +1,5 @@
 -- Makes the request for one operation's program: its files in kernels/ops, and the macros that fit
--- them to its types and its device. src/lua/ops/ chooses those, and runs the kernels.
+-- them to its types and its device. src/lua/dispatch/ chooses those, and runs the kernels.
 
 local native = require "gpu.native"
 local request = require "gpu.program.request"

@@ -1,0 +1,308 @@
+#include "core/queue/command.h"
+
+#include <stdlib.h>
+
+#define GRAIN 512
+#define LEAST_SLACK ((uint64_t)64 << 20)
+#define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
+
+bool gpu_ranges_overlap(gpu_range a, gpu_range b) {
+  if (a.block->context->backend != b.block->context->backend) return false;
+  bool addresses = !a.block->context->backend->slice;
+  uintptr_t first = a.offset + (addresses ? (uintptr_t)a.block->handle : 0);
+  uintptr_t second = b.offset + (addresses ? (uintptr_t)b.block->handle : 0);
+  return (addresses || a.block->handle == b.block->handle) && first < second + b.bytes &&
+         second < first + a.bytes;
+}
+
+/* Sizes rise by GRAIN, then by an eighth of the power of two below. */
+static int size_class(size_t bytes, size_t *rounded) {
+  size_t steps = bytes ? (bytes - 1) / GRAIN : 0;
+  int doublings = 0;
+  for (; steps >= 16; steps >>= 1) doublings++;
+  *rounded = (steps + 1) * GRAIN << doublings;
+  return doublings * 8 + (int)steps;
+}
+
+static gpu_pool *pool_of(const gpu_block *block) {
+  return block->host ? &block->context->pinned_pool : &block->context->pool;
+}
+
+static gpu_block *new_record(gpu_context *context, gpu_error *error) {
+  gpu_block *block = context->spare_blocks;
+  if (block) {
+    context->spare_blocks = block->next_free;
+    return block;
+  }
+  block = gpu_allocate(sizeof *block, error);
+  if (!block) return NULL;
+  block->context = context;
+  block->next = context->blocks;
+  context->blocks = block;
+  return block;
+}
+
+static void retire_record(gpu_block *block) {
+  gpu_context *context = block->context;
+  *block = (gpu_block){context, .generation = block->generation, .next_free = context->spare_blocks,
+                       .next = block->next};
+  context->spare_blocks = block;
+}
+
+static void release(const gpu_block *block) {
+  const gpu_context *context = block->context;
+  context->backend->release(context->device, context->stream->handle, block->handle, block->host);
+}
+
+/* Releases cached blocks, the largest first, until at most `keep` bytes are left. */
+static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_error *error) {
+  /* Releasing needs a wait, so it is left until the recording is over. */
+  if (pool->cached <= keep || gpu_session_recording(context->session)) return true;
+  if (!gpu_context_finish(context, error)) return false;
+  for (int index = GPU_SIZE_CLASSES - 1; index >= 0; index--) {
+    while (pool->free[index] && pool->cached > keep) {
+      gpu_block *block = pool->free[index];
+      pool->free[index] = block->next_free;
+      pool->cached -= block->size;
+      release(block);
+      retire_record(block);
+    }
+  }
+  return true;
+}
+
+bool gpu_pool_trim(gpu_context *context, gpu_error *error) {
+  context->pool.reserve = context->pinned_pool.reserve = 0;
+  if (context->leaving && !gpu_session_recording(context->session) &&
+      !gpu_context_finish(context, error))
+    return false;
+  return shrink(context, &context->pool, 0, error) &&
+         shrink(context, &context->pinned_pool, 0, error);
+}
+
+static uint64_t in_use(const gpu_context *context) {
+  return context->pool.used + context->pinned_pool.used + context->pool.recorded;
+}
+
+static uint64_t held(const gpu_context *context) {
+  return in_use(context) + context->pool.cached + context->pinned_pool.cached;
+}
+
+/* What the limits leave of `measure`: the setting on this device, and the host's on all together.
+ */
+static uint64_t room(const gpu_context *context, uint64_t (*measure)(const gpu_context *)) {
+  const gpu_session *session = context->session;
+  uint64_t left = UINT64_MAX, own = measure(context), all = 0;
+  if (session->memory_limit) left = gpu_larger(session->memory_limit, own) - own;
+  if (!session->total_limit) return left;
+  for (context = session->contexts; context; context = context->next) all += measure(context);
+  all = gpu_larger(session->total_limit, all) - all;
+  return all < left ? all : left;
+}
+
+static bool within_limits(const gpu_context *context, size_t size, gpu_error *error) {
+  const gpu_session *session = context->session;
+  if (size <= room(context, in_use)) return true;
+  if (session->memory_limit && in_use(context) + size > session->memory_limit)
+    return gpu_fail(error, GPU_OUT_OF_MEMORY, "memory_limit is %llu",
+                    (unsigned long long)session->memory_limit);
+  return gpu_fail(error, GPU_OUT_OF_MEMORY, "the host allows %llu",
+                  (unsigned long long)session->total_limit);
+}
+
+static bool make_room(gpu_context *context, gpu_pool *pool, size_t size, gpu_error *error) {
+  if (size > room(context, held) && !gpu_pool_trim(context, error)) return false;
+  for (gpu_context *other = context->session->contexts; other; other = other->next)
+    if (size > room(context, held) && !gpu_pool_trim(other, error)) return false;
+  uint64_t allowed =
+      gpu_larger(pool->survived + gpu_larger(pool->slack, LEAST_SLACK), pool->reserve);
+  uint64_t needed = pool->used + size, spare = allowed > needed ? allowed - needed : 0;
+  /* Going well below the bound makes the wait that releasing needs a rare one. */
+  return pool->cached <= spare || shrink(context, pool, spare / 2, error);
+}
+
+/* Notes the new block's first write, if it has one: OpenCL touches it in the stream, and what
+ * another owner left there may have to go. */
+static bool prepare(gpu_block *block, gpu_error *error) {
+  gpu_context *context = block->context;
+  bool wipes = context->session->wipes;
+  if (!wipes && !context->backend->slice) return true;
+  context->stream->queued++;
+  return gpu_block_use(block, true, error) &&
+         (!wipes ||
+          context->backend->fill(context->device, context->stream->handle,
+                                 (gpu_memory){block->handle, 0}, "", 1, block->size, error) ||
+          gpu_context_failed(context, error));
+}
+
+static GPU_RARE gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t size,
+                                    gpu_error *error) {
+  /* A CPU's driver hands out more than there is, until the system kills the process. */
+  if (context->device->type == GPU_TYPE_CPU && held(context) + size > context->device->memory) {
+    gpu_error_set(error, GPU_OUT_OF_MEMORY, "the device is full");
+    return NULL;
+  }
+  gpu_block *block = make_room(context, pool, size, error) ? new_record(context, error) : NULL;
+  if (!block) return NULL;
+  void *host = NULL;
+  if (!context->backend->allocate(context->device, context->stream->handle, size, &block->handle,
+                                  pool->pinned ? &host : NULL, error)) {
+    retire_record(block);
+    gpu_context_failed(context, error);
+    return NULL;
+  }
+  block->host = host;
+  block->size = size;
+  if (!host && !prepare(block, error)) {
+    release(block);
+    retire_record(block);
+    return NULL;
+  }
+  return block;
+}
+
+static gpu_block *refuse(gpu_context *context, size_t bytes, gpu_error *error) {
+  if (error->kind == GPU_OUT_OF_MEMORY)
+    gpu_error_set(error, GPU_OUT_OF_MEMORY,
+                  "%zu bytes were asked of %s, where buffers hold %llu of %llu (%s)", bytes,
+                  context->device->id, (unsigned long long)in_use(context),
+                  (unsigned long long)context->device->memory, error->text);
+  return NULL;
+}
+
+bool gpu_pool_charge(gpu_context *context, size_t bytes, gpu_error *error) {
+  if (!within_limits(context, bytes, error)) return refuse(context, bytes, error) != NULL;
+  context->pool.recorded += bytes;
+  return true;
+}
+
+static gpu_block **choose_cached(const gpu_context *context, gpu_block **first) {
+  gpu_block **link = first;
+  if (context->stream_count == 1) return first;
+  for (int i = 0; *link && i < CANDIDATES; i++, link = &(*link)->next_free)
+    if (gpu_block_is_clear(*link, context->stream)) return link;
+  return first;
+}
+
+gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu_error *error) {
+  uint64_t largest = context->device->max_allocation;
+  if (bytes > largest) {
+    gpu_error_set(error, GPU_OUT_OF_MEMORY, "its max_allocation is %llu",
+                  (unsigned long long)largest);
+    return refuse(context, bytes, error);
+  }
+  size_t size;
+  int index = size_class(bytes, &size);
+  if (size > largest) size = (size_t)largest;
+  if (!within_limits(context, size, error)) return refuse(context, bytes, error);
+
+  gpu_block **link = choose_cached(context, &pool->free[index]), *block = *link;
+  if (block) {
+    *link = block->next_free;
+    pool->cached -= block->size;
+    /* A loop of small operations takes the next one soon, and last touched it long ago. */
+    for (size_t at = 0; *link && at < offsetof(gpu_block, last_use[1]); at += 64)
+      GPU_PREFETCH((char *)*link + at);
+  } else {
+    block = allocate(context, pool, size, error);
+    /* A buffer that fits only unrounded still fits. */
+    if (!block && error->kind == GPU_OUT_OF_MEMORY && size - bytes > GRAIN)
+      block = allocate(context, pool, bytes, error);
+    if (!block) return refuse(context, bytes, error);
+  }
+  pool->used += block->size;
+  pool->peak = gpu_larger(pool->peak, pool->used);
+  block->holders = 1;
+  block->stamp = ++context->clock;
+  return block;
+}
+
+gpu_block *gpu_pool_wrap(gpu_context *context, void *handle, size_t bytes, gpu_error *error) {
+  gpu_block *block = new_record(context, error);
+  if (!block) return NULL;
+  block->handle = handle;
+  block->size = bytes;
+  block->holders = 1;
+  return block;
+}
+
+static void cache(gpu_block *block) {
+  gpu_pool *pool = pool_of(block);
+  size_t rounded;
+  int index = size_class(block->size, &rounded);
+  /* An unrounded block can serve only the class below its own. */
+  if (block->size < rounded && block->size < block->context->device->max_allocation) index--;
+  block->next_free = pool->free[index];
+  pool->free[index] = block;
+  pool->cached += block->size;
+  block->share = (gpu_share){0};
+}
+
+void gpu_pool_take_back(gpu_block *block) {
+  if (block->module) gpu_module_drop(block->module);
+  if (block->module || block->share.foreign) {
+    retire_record(block);
+    return;
+  }
+  gpu_pool *pool = pool_of(block);
+  pool->used -= block->size;
+  if (pool->survived > pool->used) pool->survived = pool->used;
+  /* A borrower's work may be queued where we cannot see it, but the driver can. */
+  if (block->share.was_lent) {
+    release(block);
+    retire_record(block);
+  } else {
+    cache(block);
+  }
+}
+
+static void give_back(gpu_block *block) {
+  block->generation++;
+  if (!block->share.known || !gpu_share_keeps(block)) gpu_pool_take_back(block);
+}
+
+void gpu_block_drop(gpu_block *block) {
+  if (--block->holders == 0) give_back(block);
+}
+
+void gpu_block_free(gpu_block *block) {
+  gpu_pool *pool = pool_of(block);
+  pool->reserve = gpu_larger(pool->reserve, 2 * pool->used);
+  give_back(block);
+}
+
+static bool outgrows(const gpu_pool *pool, size_t bytes, uint64_t slack) {
+  return pool->used > pool->survived && pool->used + bytes > pool->survived + slack;
+}
+
+static uint64_t slack_for(const gpu_pool *pool, uint64_t heap_bytes) {
+  return gpu_larger(LEAST_SLACK, gpu_larger(pool->survived, 16 * heap_bytes));
+}
+
+bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
+  return outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK) ||
+         outgrows(pool, bytes, slack_for(pool, heap_bytes));
+}
+
+uint64_t gpu_pool_available(gpu_context *context) {
+  uint64_t bytes = 0, memory = context->device->memory, left = room(context, held);
+  if (!context->backend->free_memory(context->device, &bytes))
+    bytes = memory > held(context) ? memory - held(context) : 0;
+  return bytes < left ? bytes : left;
+}
+
+void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_bytes) {
+  pool->slack = slack_for(pool, heap_bytes);
+  uint64_t grown = pool->used - pool->survived;
+  uint64_t cap = gpu_larger((gpu_pool_available(context) + pool->cached + grown) / 2, GRAIN);
+  if (pool->slack > cap) pool->slack = cap;
+}
+
+void gpu_pool_close(gpu_context *context, bool may_release) {
+  while (context->blocks) {
+    gpu_block *block = context->blocks;
+    context->blocks = block->next;
+    if (may_release && block->handle && !block->module && !block->share.foreign) release(block);
+    free(block);
+  }
+}

@@ -1,0 +1,17 @@
+/* Moving bytes between the host, pinned memory and devices, in program order. Host memory may be
+ * reused as soon as a call returns. */
+#ifndef GPU_CORE_TRANSFER_H
+#define GPU_CORE_TRANSFER_H
+
+#include "core/memory/pool.h"
+
+bool gpu_upload(gpu_range to, const void *from, gpu_error *error);
+bool gpu_download(void *to, gpu_range from, gpu_error *error);
+
+/* The ranges have one size. They may overlap, or be on different devices. */
+bool gpu_copy(gpu_range to, gpu_range from, gpu_error *error);
+
+/* The pattern has 1, 2, 4 or 8 bytes, and the range is aligned to it. */
+bool gpu_fill(gpu_range to, const void *pattern, size_t pattern_size, gpu_error *error);
+
+#endif

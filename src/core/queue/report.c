@@ -1,0 +1,79 @@
+/* What follows a wait: printed text, failures, and letting go of what queued work needed. */
+#include "core/device/context.h"
+
+#include <string.h>
+
+bool gpu_context_may_wait(const gpu_context *context, gpu_error *error) {
+  return !gpu_session_recording(context->session) ||
+         gpu_fail(error, GPU_NOT_ALLOWED,
+                  "a recording cannot read, wait or make an event; do that outside gpu.record");
+}
+
+GPU_RARE void gpu_context_note_kernel(gpu_context *context, const char *name) {
+  size_t used = strlen(context->kernels);
+  if (used + strlen(name) + sizeof ", , ..." <= sizeof context->kernels)
+    gpu_append(context->kernels, sizeof context->kernels, "%s%s", used ? ", " : "", name);
+  else if (!strstr(context->kernels, "..."))
+    gpu_append(context->kernels, sizeof context->kernels, ", ...");
+}
+
+static bool flush_printed(gpu_context *context, bool may_block, gpu_error *error) {
+  bool all_idle = true;
+  for (gpu_stream *stream = context->streams; stream < context->streams + context->stream_count;
+       stream++) {
+    all_idle &= gpu_stream_is_idle(stream);
+    /* The host's stream may hold work of its own. */
+    if (!gpu_stream_is_idle(stream) || !stream->launched || (stream->borrowed && !may_block))
+      continue;
+    if (!context->backend->stream_finish(context->device, stream->handle, error))
+      return gpu_context_failed(context, error);
+    fflush(stdout); /* CUDA writes a kernel's text through the C library */
+    stream->launched = false;
+  }
+  if (all_idle) {
+    context->kernels[0] = '\0';
+    context->epoch++;
+  }
+  return true;
+}
+
+static bool report_streams(gpu_context *context, gpu_error *error) {
+  for (int i = 0; i < context->stream_count; i++)
+    if (context->streams[i].status.armed && !gpu_status_report(&context->streams[i], error))
+      return false;
+  return true;
+}
+
+/* A finalizer must not read on past a failure either, so it is told of one that stays pending. */
+static bool report_failures(gpu_context *context, gpu_error *error) {
+  if (context->pending_due != GPU_DUE_NEVER) {
+    *error = context->pending;
+    if (!gpu_session_in_finalizer(context->session)) context->pending_due = GPU_DUE_NEVER;
+    return false;
+  }
+  if (report_streams(context, error)) return true;
+  if (error->kind == GPU_KERNEL_ERROR && gpu_session_in_finalizer(context->session))
+    gpu_context_keep(context, error, GPU_DUE_AT_WAIT);
+  return false;
+}
+
+bool gpu_context_report(gpu_context *context, bool may_block, gpu_error *error) {
+  if (!flush_printed(context, may_block, error) || !report_failures(context, error)) return false;
+  /* What was copied here may come from a kernel that failed there. */
+  for (gpu_context *other = context->session->contexts; context->follows_others && other;
+       other = other->next)
+    if (other->follows_others && !report_failures(other, error)) return false;
+  if (may_block) gpu_modules_sweep(context);
+  return !context->leaving || gpu_share_sweep(context, may_block, error);
+}
+
+bool gpu_context_finish(gpu_context *context, gpu_error *error) {
+  if (!gpu_context_may_wait(context, error)) return false;
+  for (gpu_stream *stream = context->streams; stream < context->streams + context->stream_count;
+       stream++) {
+    if (gpu_stream_is_idle(stream)) continue;
+    const gpu_mark *end = gpu_stream_mark(stream, stream->queued, error);
+    if (!end || !gpu_mark_wait(stream, end, error)) return false;
+  }
+  return gpu_context_report(context, true, error);
+}

@@ -1,0 +1,46 @@
+/* The status record: how Lua kernels report a failure, and what they print. Each stream has one on
+ * the device, which is copied to the host before each mark that follows such a kernel.
+ * kernels/lua/status.cl is the other side.
+ *
+ * Word 0 has two halves: whether an item has failed, and how many printed words there are. Then
+ * come the failure's site, its item's three indices (0 where unused), and its values. From word 32
+ * on, each printed line is a site and its values. A site is a kernel's tag plus the number, from 1,
+ * of a template in its `sites`.
+ *
+ * In a template, %i, %f, %d and %b each take a value: an integer, the bits of an f32 or an f64, a
+ * boolean. %( takes two, "is true" and "is nil", and shows nil or false in place of all up to its
+ * %) unless the first is set. %% and %0 are a percent sign and a NUL. */
+#ifndef GPU_CORE_STATUS_H
+#define GPU_CORE_STATUS_H
+
+#include "core/queue/mark.h"
+
+typedef struct {
+  void *record, *mirror;
+  uint64_t *words; /* the mirror's address */
+  /* The mirror has two places for the words before the lines. After a failure is reported the
+   * other is used, since copies that still show that failure may be on their way. */
+  int head;
+  bool armed, prints; /* a kernel queued since the last report can write it; can print */
+  bool stale;         /* it may have changed since the last copy was queued */
+} gpu_status;
+
+/* Makes the record the first time. */
+bool gpu_status_open(gpu_stream *stream, gpu_error *error);
+
+static inline void gpu_status_arm(gpu_status *status, bool prints) {
+  status->armed = status->stale = true;
+  status->prints |= prints;
+}
+
+/* Queues the copy. */
+bool gpu_status_fetch(gpu_stream *stream, gpu_error *error);
+
+/* Fails with the `kernel error` that the mirror shows, if any. On an idle stream it first writes
+ * what was printed. It never waits. */
+bool gpu_status_report(gpu_stream *stream, gpu_error *error);
+
+/* The stream is idle. Lines that no wait has shown are written. */
+void gpu_status_close(gpu_stream *stream);
+
+#endif

@@ -1,0 +1,130 @@
+#include "core/device/context.h"
+
+#define MAX_IN_FLIGHT 4096
+
+gpu_stream *gpu_stream_open(gpu_context *context, void *const *borrowed, gpu_error *error) {
+  int number = context->stream_count;
+  /* Timing may slow a launch, and a program with one stream may never ask for it. */
+  bool timed = borrowed || number > 0 || !context->backend->timing_is_optional;
+  void *handle = borrowed ? *borrowed : NULL;
+  if (!borrowed && !context->backend->stream_create(context->device, timed, &handle, error)) {
+    gpu_context_failed(context, error);
+    return NULL;
+  }
+  gpu_stream *stream = &context->streams[number];
+  gpu_contexts_lock();
+  *stream = (gpu_stream){context, handle, number, .borrowed = borrowed != NULL, .timed = timed};
+  context->stream_count++;
+  gpu_contexts_unlock();
+  return stream;
+}
+
+static bool is_busy(gpu_stream *stream) {
+  gpu_error ignored; /* the next wait meets it again */
+  const gpu_mark *end = &stream->recent[(stream->oldest + GPU_RECENT_MARKS - 1) % GPU_RECENT_MARKS];
+  return !gpu_mark_poll(stream, end, &ignored) || !gpu_stream_is_idle(stream);
+}
+
+gpu_stream *gpu_stream_take(gpu_context *context, gpu_error *error) {
+  gpu_stream *best = NULL;
+  size_t least = SIZE_MAX;
+  for (int i = 1; i < context->stream_count && least > 0; i++) {
+    gpu_stream *stream = &context->streams[i];
+    size_t load = stream->owners + (is_busy(stream) ? SIZE_MAX / 2 : 0);
+    if (load < least) best = stream, least = load;
+  }
+  if (least > 0 && context->stream_count < GPU_MAX_STREAMS)
+    best = gpu_stream_open(context, NULL, error);
+  if (best) best->owners++;
+  return best;
+}
+
+bool gpu_handle_follow(gpu_context *context, void *handle, void *leader, gpu_error *error) {
+  const gpu_backend *backend = context->backend;
+  void *event = NULL;
+  bool ok = backend->event_record(context->device, leader, false, &event, error) &&
+            backend->stream_wait(context->device, handle, event, error);
+  if (event) backend->event_destroy(context->device, event);
+  return ok || gpu_context_failed(context, error);
+}
+
+bool gpu_stream_make_timed(gpu_stream *stream, gpu_error *error) {
+  gpu_context *context = stream->context;
+  void *timed = NULL;
+  if (stream->timed) return true;
+  if (!context->backend->stream_create(context->device, true, &timed, error))
+    return gpu_context_failed(context, error);
+  if (!gpu_handle_follow(context, timed, stream->handle, error)) {
+    context->backend->stream_destroy(context->device, timed);
+    return false;
+  }
+  gpu_contexts_lock();
+  stream->retired = stream->handle;
+  stream->handle = timed;
+  gpu_contexts_unlock();
+  return stream->timed = true;
+}
+
+bool gpu_stream_admit(gpu_stream *stream, gpu_error *error) {
+  if (stream->queued - stream->brakes[1].sequence >= MAX_IN_FLIGHT / 2) {
+    if (!gpu_mark_set(stream, &stream->brakes[0], error)) return false;
+    gpu_mark newest = stream->brakes[0];
+    stream->brakes[0] = stream->brakes[1];
+    stream->brakes[1] = newest;
+  }
+  if (stream->brakes[0].sequence > stream->completed &&
+      !gpu_mark_wait(stream, &stream->brakes[0], error))
+    return false;
+  stream->queued++;
+  return true;
+}
+
+const gpu_mark *gpu_stream_mark(gpu_stream *stream, uint64_t sequence, gpu_error *error) {
+  for (int age = 0; age < GPU_RECENT_MARKS; age++) {
+    const gpu_mark *mark = &stream->recent[(stream->oldest + age) % GPU_RECENT_MARKS];
+    if (mark->sequence >= sequence) return mark;
+  }
+  gpu_mark *mark = &stream->recent[stream->oldest];
+  if (!gpu_mark_set(stream, mark, error)) return NULL;
+  stream->oldest = (stream->oldest + 1) % GPU_RECENT_MARKS;
+  return mark;
+}
+
+bool gpu_stream_follow(gpu_stream *stream, gpu_stream *leader, uint64_t sequence,
+                       gpu_error *error) {
+  gpu_context *context = stream->context;
+  bool together = leader->context == context;
+  if (leader == stream || sequence <= leader->completed ||
+      (together && sequence <= stream->awaited[leader->number]))
+    return true;
+  const gpu_mark *mark = gpu_stream_mark(leader, sequence, error);
+  if (!mark) return false;
+  if (!context->backend->stream_wait(context->device, stream->handle, mark->event, error))
+    return gpu_context_failed(context, error);
+  stream->queued++; /* so that no earlier mark stands for the stream's end */
+  if (together)
+    stream->awaited[leader->number] = mark->sequence;
+  else
+    context->follows_others = leader->context->follows_others = true;
+  return true;
+}
+
+bool gpu_stream_wait(gpu_stream *stream, uint64_t sequence, gpu_error *error) {
+  if (!gpu_context_may_wait(stream->context, error)) return false;
+  if (sequence > stream->completed) {
+    const gpu_mark *mark = gpu_stream_mark(stream, sequence, error);
+    if (!mark || !gpu_mark_wait(stream, mark, error)) return false;
+  }
+  return gpu_context_report(stream->context, true, error);
+}
+
+void gpu_stream_close(gpu_stream *stream) {
+  gpu_context *context = stream->context;
+  gpu_status_close(stream);
+  gpu_staging_release(stream);
+  for (int i = 0; i < GPU_RECENT_MARKS; i++) gpu_mark_destroy(context, &stream->recent[i]);
+  gpu_mark_destroy(context, &stream->brakes[0]);
+  gpu_mark_destroy(context, &stream->brakes[1]);
+  if (stream->retired) context->backend->stream_destroy(context->device, stream->retired);
+  if (!stream->borrowed) context->backend->stream_destroy(context->device, stream->handle);
+}

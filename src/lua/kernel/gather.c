@@ -1,0 +1,194 @@
+/* Reads a Lua kernel's arguments and upvalues for one launch. */
+#include "lua/kernel/plan.h"
+
+#include <string.h>
+
+#define MOST_NUMBERS 65536
+#define MOST_LINKS 16 /* as in lua/gpu/compiler/access.lua */
+
+typedef struct {
+  lua_State *L;
+  gpu_state *state;
+  gpu_plan *plan;
+  int anchors;
+  size_t numbers;
+  bool wide;
+} gathering;
+
+/* A record is a position among the table words, which move as they grow; this is the plan's own. */
+#define LAUNCH_WORDS SIZE_MAX
+
+static inline int64_t *word_at(const gathering *self, size_t record, int word) {
+  return record == LAUNCH_WORDS ? &self->plan->words[word]
+                                : (int64_t *)self->state->table_words.data + record + word;
+}
+
+static bool visit(gathering *self, gpu_read *read, int index, size_t record);
+
+static bool visit_elements(gathering *self, gpu_read *table, gpu_read *element, int index,
+                           size_t record) {
+  gpu_text *words = &self->state->table_words;
+  size_t length = (size_t)lua_rawlen(self->L, index), start = words->size / sizeof(int64_t);
+  if (length > MOST_NUMBERS) return false;
+  if (!gpu_text_grow(words, length * (size_t)element->words * sizeof(int64_t))) {
+    gpu_text_free(words);
+    gpu_lua_fail(self->L, GPU_OUT_OF_MEMORY, "not enough memory for a kernel's tables");
+  }
+  *word_at(self, record, table->start) = (int64_t)start;
+  for (size_t i = 0; i < length; i++, lua_pop(self->L, 1)) {
+    lua_rawgeti(self->L, index, (lua_Integer)i + 1);
+    if (!visit(self, element, lua_gettop(self->L), start + i * (size_t)element->words))
+      return false;
+  }
+  return true;
+}
+
+static int count_fields(lua_State *L, int index) {
+  int count = 0;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
+    count += lua_type(L, -2) == LUA_TSTRING || lua_isinteger(L, -2);
+  return count;
+}
+
+/* Whether `ipairs` could go on past the table's length, through its chain of __index. */
+static bool inherits_elements(const gathering *self, const gpu_read *read, int index) {
+  lua_State *L = self->L;
+  int link = lua_gettop(L) + 1, links = 0;
+  lua_Integer next = (lua_Integer)lua_rawlen(L, index) + 1;
+  bool inherits = false;
+  for (lua_pushvalue(L, index); !inherits && lua_getmetatable(L, link); lua_settop(L, link)) {
+    lua_rawgeti(L, self->anchors, read->ends);
+    if (lua_rawget(L, -2) == LUA_TNIL) break;
+    lua_replace(L, link);
+    inherits = ++links == MOST_LINKS || !lua_istable(L, link) || lua_rawgeti(L, link, next);
+  }
+  lua_settop(L, link - 1);
+  return inherits;
+}
+
+static GPU_RARE bool visit_table(gathering *self, gpu_read *read, int index, size_t record) {
+  lua_State *L = self->L;
+  if (!lua_istable(L, index)) return false;
+  luaL_checkstack(L, 4, NULL);
+  const void *metatable = NULL;
+  if (lua_getmetatable(L, index)) {
+    metatable = lua_topointer(L, -1);
+    lua_pop(L, 1);
+  }
+  if (metatable != read->metatable) return false;
+  if (read->ends >= 0 && inherits_elements(self, read, index)) return false;
+  if (read->length >= 0) {
+    lua_Unsigned length = lua_rawlen(L, index);
+    if (length > GPU_NARROW) return false;
+    *word_at(self, record, read->length) = (int64_t)length;
+  }
+  if (read->identity >= 0)
+    *word_at(self, record, read->identity) = (int64_t)(uintptr_t)lua_topointer(L, index);
+  int found = 0;
+  for (gpu_read *child = read + 1; child < read + read->extent; child += child->extent) {
+    if (child->step == GPU_STEP_ELEMENT) {
+      if (!visit_elements(self, read, child, index, record)) return false;
+      continue;
+    }
+    found += gpu_lua_push_field(L, index, child, self->anchors) != LUA_TNIL;
+    if (!visit(self, child, lua_gettop(L), record)) return false;
+    lua_pop(L, 1);
+  }
+  return !read->closed || count_fields(L, index) == found;
+}
+
+static bool take_shape(gathering *self, const gpu_read *read, const gpu_layout *layout) {
+  if (!layout || layout->rank != read->rank) return false;
+  for (int d = 0; d < layout->rank; d++) {
+    self->plan->words[read->word + d] = (int64_t)layout->shape[d];
+    self->wide |= layout->shape[d] > GPU_NARROW;
+  }
+  return true;
+}
+
+/* After its dimensions come its count and its offset, in elements. */
+static bool visit_buffer(gathering *self, gpu_read *read, int index) {
+  const gpu_buffer *buffer = gpu_lua_test(self->L, self->state, index, GPU_SLOT_BUFFER);
+  if (!buffer || buffer->layout.type != read->type || !take_shape(self, read, &buffer->layout) ||
+      !gpu_buffer_is_live(buffer) || buffer->block->host ||
+      buffer->block->context != self->plan->context)
+    return false;
+  int64_t *words = &self->plan->words[read->word];
+  size_t count = 1;
+  for (int d = 0; d < read->rank; d++) {
+    count *= buffer->layout.shape[d];
+    self->wide |= count > GPU_NARROW;
+  }
+  words[read->rank] = (int64_t)count;
+  words[read->rank + 1] =
+      buffer->offset ? (int64_t)(buffer->offset / gpu_type_sizes[read->type]) : 0;
+  read->buffer = buffer;
+  return true;
+}
+
+/* A list that has held a float may hold integers too. */
+static bool visit_number(gathering *self, const gpu_read *read, int index, size_t record) {
+  lua_State *L = self->L;
+  int64_t *word = word_at(self, record, read->word);
+  bool in_list = record != LAUNCH_WORDS, is_integer = lua_isinteger(L, index);
+  if (in_list && ++self->numbers > MOST_NUMBERS) return false;
+  if (read->expected == GPU_CLASS_INTEGER) {
+    *word = is_integer ? lua_tointeger(L, index) : 0;
+    return is_integer && *word >= read->least && *word <= read->most;
+  }
+  if (is_integer ? !in_list : lua_type(L, index) != LUA_TNUMBER) return false;
+  double value = lua_tonumber(L, index);
+  float narrow = (float)value;
+  if (self->plan->doubles)
+    memcpy(word, &value, sizeof value);
+  else
+    memcpy(word, &narrow, sizeof narrow);
+  return true;
+}
+
+static inline bool visit(gathering *self, gpu_read *read, int index, size_t record) {
+  lua_State *L = self->L;
+  if (read->state >= 0) {
+    bool truthy = lua_toboolean(L, index);
+    *word_at(self, record, read->state) = truthy ? 2 : !lua_isnil(L, index);
+    if (!truthy) return true;
+  }
+  if (read->same >= 0) {
+    lua_rawgeti(L, self->anchors, read->same);
+    if (!lua_rawequal(L, index, -1)) return false;
+    lua_pop(L, 1);
+  }
+  switch (read->expected) {
+  case GPU_CLASS_NIL: return lua_isnil(L, index);
+  case GPU_CLASS_BOOLEAN:
+    if (read->word >= 0) *word_at(self, record, read->word) = lua_toboolean(L, index);
+    return lua_isboolean(L, index);
+  case GPU_CLASS_INTEGER:
+  case GPU_CLASS_FLOAT: return visit_number(self, read, index, record);
+  case GPU_CLASS_TABLE: return visit_table(self, read, index, record);
+  case GPU_CLASS_BUFFER: return visit_buffer(self, read, index);
+  case GPU_CLASS_SHAPE:
+    return take_shape(self, read, gpu_lua_test(L, self->state, index, GPU_SLOT_SHAPE));
+  default: return true;
+  }
+}
+
+gpu_gathered gpu_lua_gather(lua_State *L, gpu_state *state, gpu_plan *plan, int anchors) {
+  gathering self = {L, state, plan, anchors, 0, false};
+  int top = lua_gettop(L);
+  bool matches = true;
+  state->table_words.size = 0;
+  gpu_read *end = plan->reads + plan->read_count;
+  for (gpu_read *read = plan->reads; matches && read < end; read += read->extent) {
+    if (read->step == GPU_STEP_ARGUMENT) {
+      matches = visit(&self, read, GPU_CALL_SIZE + (int)read->index, LAUNCH_WORDS);
+      if (!matches) lua_settop(L, top);
+      continue;
+    }
+    gpu_lua_push_root(L, read, anchors);
+    matches = visit(&self, read, lua_gettop(L), LAUNCH_WORDS);
+    lua_settop(L, top);
+  }
+  plan->words[GPU_WORD_TABLES] = (int64_t)(state->table_words.size / sizeof(int64_t));
+  return !matches ? GPU_GATHER_MISMATCH : self.wide ? GPU_GATHER_WIDE : GPU_GATHER_NARROW;
+}
