@@ -1,4 +1,4 @@
-local read = require "gpu.compiler.bytecode"
+local read = require "gpu.compiler.front.bytecode"
 
 local function compile(source, name, strip)
   return read(string.dump(assert(load(source, name)), strip))

@@ -1,5 +1,5 @@
-local build = require "gpu.compiler.flow"
-local read = require "gpu.compiler.bytecode"
+local build = require "gpu.compiler.front.flow"
+local read = require "gpu.compiler.front.bytecode"
 
 local function loops_of(source)
   local blocks, loops = build(read(string.dump(assert(load(source))))), {}

@@ -1,4 +1,4 @@
-local ranges = require "gpu.compiler.ranges"
+local ranges = require "gpu.compiler.passes.ranges"
 local stages = require "spec.compiler.stages"
 
 local function stored(body, wide)

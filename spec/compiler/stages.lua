@@ -82,7 +82,7 @@ end
 
 function stages.simplify(request)
   local graph = stages.infer(request)
-  require("gpu.compiler.simplify").run(graph, request.doubted or nil)
+  require("gpu.compiler.passes.simplify").run(graph, request.doubted or nil)
   return graph
 end
 

@@ -1,17 +1,17 @@
 -- Compiles a Lua function, for the types of one launch, to OpenCL C and the plan that C runs.
 -- docs/lua-kernels.md lists the stages.
 
-local Graph = require "gpu.compiler.graph"
-local Host = require "gpu.compiler.host"
-local applied = require "gpu.compiler.applied"
-local check_uniform = require "gpu.compiler.uniform"
+local Graph = require "gpu.compiler.ir.graph"
+local Host = require "gpu.compiler.infer.host"
+local applied = require "gpu.compiler.infer.applied"
+local check_uniform = require "gpu.compiler.passes.uniform"
 local emit = require "gpu.compiler.emit"
 local infer = require "gpu.compiler.infer"
-local layout = require "gpu.compiler.layout"
-local library = require "gpu.compiler.library"
-local simplify = require "gpu.compiler.simplify"
-local warn_of_digits = require "gpu.compiler.digits"
-local warn_of_races = require "gpu.compiler.races"
+local layout = require "gpu.compiler.emit.layout"
+local library = require "gpu.compiler.infer.library"
+local simplify = require "gpu.compiler.passes.simplify"
+local warn_of_digits = require "gpu.compiler.passes.digits"
+local warn_of_races = require "gpu.compiler.passes.races"
 
 local compiler = {}
 
@@ -38,7 +38,7 @@ local MOST_APPLIED = 210 -- an operation has parameters of its own
 ---@field dimensions integer
 ---@field count integer of the arguments
 ---@field wide boolean sizes may need 64 bits
----@field doubted? table<integer, true> as for gpu.compiler.bounds
+---@field doubted? table<integer, true> as for gpu.compiler.passes.bounds
 ---@field answers table<string, integer> for each `ask`, its table's place among the arguments
 ---@field home gpu.native.Device
 ---@field roams boolean

@@ -2,7 +2,7 @@
 -- kernels/ops goes around it. src/lua/dispatch/apply.c runs the plan.
 
 local compiler = require "gpu.compiler"
-local elements = require "gpu.compiler.elements"
+local elements = require "gpu.compiler.ir.elements"
 local ops = require "gpu.ops"
 
 local apply = {}

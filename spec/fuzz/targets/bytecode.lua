@@ -1,5 +1,5 @@
 -- Damaged dumps, which `load` may let through, into the reader.
-local read = require "gpu.compiler.bytecode"
+local read = require "gpu.compiler.front.bytecode"
 local sources = require "spec.fuzz.sources"
 
 return function()

@@ -1,5 +1,5 @@
 /* Interval arithmetic over the integers of a launch. It shows that checks which a Lua kernel has
- * left out cannot fail; lua/gpu/compiler/bounds.lua writes the steps. */
+ * left out cannot fail; lua/gpu/compiler/passes/bounds.lua writes the steps. */
 #ifndef GPU_CORE_BOUNDS_H
 #define GPU_CORE_BOUNDS_H
 

@@ -13,7 +13,7 @@ typedef struct {
 } gpu_applying;
 
 /* Puts the function's kernel in its place on the stack. `kind` is a static string; it and `result`,
- * which may be GPU_NO_TYPE, are as in lua/gpu/compiler/applied.lua. */
+ * which may be GPU_NO_TYPE, are as in lua/gpu/compiler/infer/applied.lua. */
 void gpu_apply_begin(gpu_applying *self, lua_State *L, gpu_context *context, const char *kind,
                      gpu_type result, int last);
 

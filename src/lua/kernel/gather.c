@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define MOST_NUMBERS 65536
-#define MOST_LINKS 16 /* as in lua/gpu/compiler/access.lua */
+#define MOST_LINKS 16 /* as in lua/gpu/compiler/infer/access.lua */
 
 typedef struct {
   lua_State *L;

@@ -14,7 +14,7 @@ enum { GPU_CALL_KERNEL = 1, GPU_CALL_SIZE, GPU_CALL_FUNCTION = GPU_CALL_SIZE, GP
  * program once that has been asked for, and the kernel object once it has been built. */
 enum { GPU_PLAN_ANCHORS = 1, GPU_PLAN_RESULT, GPU_PLAN_PROGRAM, GPU_PLAN_KERNEL };
 
-/* The first words of a launch, as in lua/gpu/compiler/host.lua. Sizes are in Lua's order. */
+/* The first words of a launch, as in lua/gpu/compiler/infer/host.lua. Sizes are in Lua's order. */
 enum { GPU_WORD_SIZE = 0, GPU_WORD_GROUP = 3, GPU_WORD_SEED = 6, GPU_WORD_LAUNCH, GPU_WORD_TABLES };
 
 /* The largest size that a plan which is not wide takes. */

@@ -1,7 +1,7 @@
 -- The reads and the parameters of a plan, as the plain data that src/lua/kernel/plan.c takes.
 
-local elements = require "gpu.compiler.elements"
-local ranges = require "gpu.compiler.ranges"
+local elements = require "gpu.compiler.ir.elements"
+local ranges = require "gpu.compiler.passes.ranges"
 
 local layout = {}
 

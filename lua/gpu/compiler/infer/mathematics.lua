@@ -1,7 +1,7 @@
 -- The `math` library in a kernel.
 
-local Graph = require "gpu.compiler.graph"
-local numbers = require "gpu.compiler.numbers"
+local Graph = require "gpu.compiler.ir.graph"
+local numbers = require "gpu.compiler.infer.numbers"
 
 ---@type table<string, gpu.compiler.Builtin>
 local functions = {}

@@ -2,15 +2,15 @@
 -- done on the device into the graph. Calls are inlined and tables taken apart. A loop is run again
 -- until the forms at its head stop growing.
 
-local Graph = require "gpu.compiler.graph"
-local access = require "gpu.compiler.access"
-local build_flow = require "gpu.compiler.flow"
-local forms = require "gpu.compiler.forms"
-local instructions = require "gpu.compiler.instructions"
-local library = require "gpu.compiler.library"
-local merge = require "gpu.compiler.merge"
-local numbers = require "gpu.compiler.numbers"
-local registers = require "gpu.compiler.registers"
+local Graph = require "gpu.compiler.ir.graph"
+local access = require "gpu.compiler.infer.access"
+local build_flow = require "gpu.compiler.front.flow"
+local forms = require "gpu.compiler.infer.forms"
+local instructions = require "gpu.compiler.infer.instructions"
+local library = require "gpu.compiler.infer.library"
+local merge = require "gpu.compiler.infer.merge"
+local numbers = require "gpu.compiler.infer.numbers"
+local registers = require "gpu.compiler.infer.registers"
 
 ---One inlined call.
 ---@class gpu.compiler.Frame

@@ -1,7 +1,7 @@
 -- Walks the tables that a kernel has made, wherever they are nested. Each table keeps a summary of
 -- what is below it, so a walk need not enter the parts that cannot concern it.
 
-local forms = require "gpu.compiler.forms"
+local forms = require "gpu.compiler.infer.forms"
 
 ---What is below a table, at any depth.
 ---@class gpu.compiler.Summary

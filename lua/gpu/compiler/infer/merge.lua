@@ -4,10 +4,10 @@
 -- table depends on the path taken gets a new identity; if the table may also be at another place,
 -- both get one mark in their set `shared`, and neither can be written while the other lives.
 
-local Graph = require "gpu.compiler.graph"
-local Host = require "gpu.compiler.host"
-local forms = require "gpu.compiler.forms"
-local nesting = require "gpu.compiler.nesting"
+local Graph = require "gpu.compiler.ir.graph"
+local Host = require "gpu.compiler.infer.host"
+local forms = require "gpu.compiler.infer.forms"
+local nesting = require "gpu.compiler.infer.nesting"
 
 ---@class gpu.compiler.State
 ---@field block gpu.compiler.Node

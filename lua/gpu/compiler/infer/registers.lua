@@ -3,8 +3,8 @@
 -- A frame's slots are its registers, then a cell for each that a local function has captured, then
 -- its `...`. A register that has been tested holds both its value and what the test showed.
 
-local Graph = require "gpu.compiler.graph"
-local Host = require "gpu.compiler.host"
+local Graph = require "gpu.compiler.ir.graph"
+local Host = require "gpu.compiler.infer.host"
 
 local registers = {}
 

@@ -2,8 +2,8 @@
 -- storing it as a float does not. It shows where the float becomes an integer again, is an
 -- exponent or a dividend, or meets another large number in a difference or a comparison.
 
-local numbers = require "gpu.compiler.numbers"
-local ranges = require "gpu.compiler.ranges"
+local numbers = require "gpu.compiler.infer.numbers"
+local ranges = require "gpu.compiler.passes.ranges"
 
 ---How large a number that comes from integers can be. One from a buffer can be anything. The others
 ---are about `scale * n ^ degree` at most, where the launch's `words` are below n.

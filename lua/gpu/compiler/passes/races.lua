@@ -2,8 +2,8 @@
 -- `s[j] = s[j] + x[i][j]`. An update is safe if its index tells the items apart in every dimension
 -- of the launch, or if a test picks one item along the others. Where in doubt, this says nothing.
 
-local Host = require "gpu.compiler.host"
-local ranges = require "gpu.compiler.ranges"
+local Host = require "gpu.compiler.infer.host"
+local ranges = require "gpu.compiler.passes.ranges"
 
 ---What an integer shows of the item that computes it.
 ---@class gpu.compiler.Trace

@@ -1,9 +1,9 @@
 -- Spells the graph's blocks as statements, and names their variables.
 
-local Graph = require "gpu.compiler.graph"
+local Graph = require "gpu.compiler.ir.graph"
 ---@class gpu.compiler.Writer
-local Writer = require "gpu.compiler.expressions"
-local elements = require "gpu.compiler.elements"
+local Writer = require "gpu.compiler.emit.expressions"
+local elements = require "gpu.compiler.ir.elements"
 
 local LONGEST_INLINED = 120
 

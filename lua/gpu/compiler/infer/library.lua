@@ -1,11 +1,11 @@
 -- The C functions that a kernel can call, known by their addresses: the basic ones here, the rest
 -- in `mathematics` and `cooperation`.
 
-local Graph = require "gpu.compiler.graph"
-local access = require "gpu.compiler.access"
-local cooperation = require "gpu.compiler.cooperation"
-local mathematics = require "gpu.compiler.mathematics"
-local operators = require "gpu.compiler.operators"
+local Graph = require "gpu.compiler.ir.graph"
+local access = require "gpu.compiler.infer.access"
+local cooperation = require "gpu.compiler.infer.cooperation"
+local mathematics = require "gpu.compiler.infer.mathematics"
+local operators = require "gpu.compiler.infer.operators"
 
 ---@alias gpu.compiler.Builtin fun(graph: gpu.compiler.Graph, ...: gpu.compiler.Value): ...
 

@@ -3,9 +3,9 @@
 -- still has its class, and stores it in the launch's words. The lists that a kernel indexes with a
 -- variable go to device memory instead, as one record of words for each element.
 
-local Graph = require "gpu.compiler.graph"
-local classify = require "gpu.compiler.classify"
-local read_bytecode = require "gpu.compiler.bytecode"
+local Graph = require "gpu.compiler.ir.graph"
+local classify = require "gpu.compiler.infer.classify"
+local read_bytecode = require "gpu.compiler.front.bytecode"
 
 ---@class gpu.compiler.Read
 ---@field step "argument"|"upvalue"|"bound"|"field"|"element"

@@ -1,10 +1,10 @@
 -- `gpu.group` and `gpu.atomic` in a kernel.
 
-local Graph = require "gpu.compiler.graph"
-local Host = require "gpu.compiler.host"
-local buffers = require "gpu.compiler.buffers"
-local elements = require "gpu.compiler.elements"
-local numbers = require "gpu.compiler.numbers"
+local Graph = require "gpu.compiler.ir.graph"
+local Host = require "gpu.compiler.infer.host"
+local buffers = require "gpu.compiler.infer.buffers"
+local elements = require "gpu.compiler.ir.elements"
+local numbers = require "gpu.compiler.infer.numbers"
 
 ---@type table<string, gpu.compiler.Builtin>
 local cooperation = {}

@@ -1,10 +1,10 @@
 -- A function that an operation applies to elements, as `map` does. It has no indices: it takes the
 -- elements and the numbers, and gives one value.
 
-local Graph = require "gpu.compiler.graph"
-local buffers = require "gpu.compiler.buffers"
-local elements = require "gpu.compiler.elements"
-local numbers = require "gpu.compiler.numbers"
+local Graph = require "gpu.compiler.ir.graph"
+local buffers = require "gpu.compiler.infer.buffers"
+local elements = require "gpu.compiler.ir.elements"
+local numbers = require "gpu.compiler.infer.numbers"
 
 ---@class gpu.compiler.Operation
 ---@field kind "map"|"filter"|"reduce"

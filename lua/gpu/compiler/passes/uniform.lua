@@ -4,8 +4,8 @@
 -- Such an item cannot return. It goes on, with its accesses `guarded`. From a loop that it might
 -- never leave, or from `error`, it takes the block's `escape` to where the group meets again.
 
-local Graph = require "gpu.compiler.graph"
-local simplify = require "gpu.compiler.simplify"
+local Graph = require "gpu.compiler.ir.graph"
+local simplify = require "gpu.compiler.passes.simplify"
 
 local VARYING = { item = true, group_index = true, random = true, atomic = true }
 

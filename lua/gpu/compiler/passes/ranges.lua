@@ -1,7 +1,7 @@
 -- The least and the most that each integer can be, and from those the C type that holds it.
 
-local Graph = require "gpu.compiler.graph"
-local elements = require "gpu.compiler.elements"
+local Graph = require "gpu.compiler.ir.graph"
+local elements = require "gpu.compiler.ir.elements"
 
 local ranges = {}
 

@@ -1,12 +1,12 @@
 -- Writes the graph in OpenCL C, with the function's own names and lines: as one kernel, or as the
 -- device function that an operation's kernel calls.
 
-local Graph = require "gpu.compiler.graph"
-local Host = require "gpu.compiler.host"
+local Graph = require "gpu.compiler.ir.graph"
+local Host = require "gpu.compiler.infer.host"
 ---@class gpu.compiler.Writer
-local Writer = require "gpu.compiler.statements"
-local elements = require "gpu.compiler.elements"
-local select_helpers = require "gpu.compiler.helpers"
+local Writer = require "gpu.compiler.emit.statements"
+local elements = require "gpu.compiler.ir.elements"
+local select_helpers = require "gpu.compiler.emit.helpers"
 
 -- As in src/core/queue/status.h.
 local RECORD = { site = 1, item = 2, details = 5 }

@@ -1,9 +1,9 @@
 -- Operators on values of any kind: numbers, then metamethods.
 
-local Graph = require "gpu.compiler.graph"
-local access = require "gpu.compiler.access"
-local forms = require "gpu.compiler.forms"
-local numbers = require "gpu.compiler.numbers"
+local Graph = require "gpu.compiler.ir.graph"
+local access = require "gpu.compiler.infer.access"
+local forms = require "gpu.compiler.infer.forms"
+local numbers = require "gpu.compiler.infer.numbers"
 
 local operators = {}
 

@@ -2,7 +2,7 @@
 -- loop counters and the launch's integers, a small program of interval arithmetic, run by
 -- src/core/program/bounds.c, can show that no item will fail. The same program sizes shared memory.
 
-local ranges = require "gpu.compiler.ranges"
+local ranges = require "gpu.compiler.passes.ranges"
 
 ---@class gpu.compiler.Bound
 ---@field op string

@@ -1,11 +1,11 @@
 -- What each instruction does to the registers and adds to the graph.
 
-local Graph = require "gpu.compiler.graph"
-local access = require "gpu.compiler.access"
-local forms = require "gpu.compiler.forms"
-local numbers = require "gpu.compiler.numbers"
-local operators = require "gpu.compiler.operators"
-local registers = require "gpu.compiler.registers"
+local Graph = require "gpu.compiler.ir.graph"
+local access = require "gpu.compiler.infer.access"
+local forms = require "gpu.compiler.infer.forms"
+local numbers = require "gpu.compiler.infer.numbers"
+local operators = require "gpu.compiler.infer.operators"
+local registers = require "gpu.compiler.infer.registers"
 
 local get = registers.get
 

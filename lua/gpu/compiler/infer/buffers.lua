@@ -1,10 +1,10 @@
 -- Indexing buffers. A buffer's list is its pointer, the count behind that, its row, and then its
 -- dimensions; see `Host.view`.
 
-local Graph = require "gpu.compiler.graph"
-local Host = require "gpu.compiler.host"
-local elements = require "gpu.compiler.elements"
-local numbers = require "gpu.compiler.numbers"
+local Graph = require "gpu.compiler.ir.graph"
+local Host = require "gpu.compiler.infer.host"
+local elements = require "gpu.compiler.ir.elements"
+local numbers = require "gpu.compiler.infer.numbers"
 
 local buffers = {}
 

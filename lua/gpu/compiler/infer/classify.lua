@@ -1,7 +1,7 @@
 -- Finds the one class that all the samples of a read have. A plan serves later launches for as
 -- long as their values stay in it.
 
-local Graph = require "gpu.compiler.graph"
+local Graph = require "gpu.compiler.ir.graph"
 
 local INTEGER_CLASSES = {
   { -Graph.NARROW, Graph.NARROW },

@@ -1,8 +1,8 @@
 -- Removes what the device need not do: phis with one source, checks that cannot fail, values that
 -- nothing uses, and the high halves of integers that are masked later.
 
-local hoist = require "gpu.compiler.bounds"
-local ranges = require "gpu.compiler.ranges"
+local hoist = require "gpu.compiler.passes.bounds"
+local ranges = require "gpu.compiler.passes.ranges"
 
 local simplify = {}
 
@@ -212,7 +212,7 @@ local function survey(graph)
 end
 
 ---@param graph gpu.compiler.Graph
----@param doubted? table<integer, true> as for gpu.compiler.bounds
+---@param doubted? table<integer, true> as for gpu.compiler.passes.bounds
 function simplify.run(graph, doubted)
   remove_trivial_phis(graph)
   number_values(graph)

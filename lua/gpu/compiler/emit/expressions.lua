@@ -1,10 +1,10 @@
 -- Spells the operations that give a value, in OpenCL C.
 
-local elements = require "gpu.compiler.elements"
-local literal = require "gpu.compiler.literal"
-local numbers = require "gpu.compiler.numbers"
-local ranges = require "gpu.compiler.ranges"
-local simplify = require "gpu.compiler.simplify"
+local elements = require "gpu.compiler.ir.elements"
+local literal = require "gpu.compiler.emit.literal"
+local numbers = require "gpu.compiler.infer.numbers"
+local ranges = require "gpu.compiler.passes.ranges"
+local simplify = require "gpu.compiler.passes.simplify"
 
 ---@class gpu.compiler.Writer
 ---@field graph gpu.compiler.Graph

@@ -1,10 +1,10 @@
 -- Indexing: tables that the kernel made, tables of the script's, and their metatables.
 
-local Graph = require "gpu.compiler.graph"
-local buffers = require "gpu.compiler.buffers"
-local forms = require "gpu.compiler.forms"
-local nesting = require "gpu.compiler.nesting"
-local numbers = require "gpu.compiler.numbers"
+local Graph = require "gpu.compiler.ir.graph"
+local buffers = require "gpu.compiler.infer.buffers"
+local forms = require "gpu.compiler.infer.forms"
+local nesting = require "gpu.compiler.infer.nesting"
+local numbers = require "gpu.compiler.infer.numbers"
 
 local access = {}
 

@@ -1,9 +1,9 @@
 -- The form of a value is its tree of scalars. Where paths meet, values are widened to one form,
 -- taken apart, and put together again from the scalars that choose between the paths.
 
-local Graph = require "gpu.compiler.graph"
-local Host = require "gpu.compiler.host"
-local numbers = require "gpu.compiler.numbers"
+local Graph = require "gpu.compiler.ir.graph"
+local Host = require "gpu.compiler.infer.host"
+local numbers = require "gpu.compiler.infer.numbers"
 
 local forms = {}
 
