@@ -1,10 +1,10 @@
 /* The module's table. */
 #include "lua/buffer/buffer.h"
+#include "lua/dispatch/ops.h"
 #include "lua/doctor.h"
 #include "lua/event.h"
 #include "lua/help.h"
 #include "lua/kernel/job.h"
-#include "lua/dispatch/ops.h"
 #include "lua/kernel/plan.h"
 #include "lua/planner/script.h"
 

@@ -113,7 +113,7 @@ bool gpu_layout_broadcast(gpu_layout *layout, const gpu_layout *other);
 
 #define GPU_BROADCAST_RULE "from the last, dimensions must be equal or 1"
 
-/* As kernels/ops/broadcast.cl takes it. */
+/* As kernels/engines/broadcast.cl takes it. */
 typedef struct {
   uint64_t rank, length[GPU_MAX_RANK], steps[GPU_MAX_INPUTS][GPU_MAX_RANK];
 } gpu_broadcast;

@@ -1,7 +1,7 @@
 /* Finding an operation's kernels, and launching them. */
 #include "lua/dispatch/ops.h"
-#include "lua/planner/planner.h"
 #include "lua/kernel/program.h"
+#include "lua/planner/planner.h"
 
 #include <string.h>
 
@@ -156,7 +156,7 @@ static void push_program(const gpu_op *op) {
   const gpu_device *device = op->context->device;
   gpu_lua_set_boolean(L, "simulated", device->type == GPU_TYPE_CPU && device->last_resort);
   gpu_lua_set_boolean(L, "short_loops", device->short_loops);
-  gpu_planner_call(L, op->state, "gpu.ops", "request", 1);
+  gpu_planner_call(L, op->state, "gpu.engines", "request", 1);
   gpu_lua_push_program(L, op->state, op->context);
 }
 

@@ -1,8 +1,8 @@
 /* The kernel type: from a program's plan to a kernel of core. */
 #include "lua/buffer/buffer.h"
 #include "lua/event.h"
-#include "lua/planner/planner.h"
 #include "lua/kernel/program.h"
+#include "lua/planner/planner.h"
 
 #include <string.h>
 

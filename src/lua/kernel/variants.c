@@ -129,7 +129,7 @@ static GPU_RARE void compile(const gpu_function_call *self, gpu_plan_level level
   do {
     lua_pushlightuserdata(L, &script);
     lua_pushvalue(L, -2);
-    gpu_planner_call(L, self->state, applied ? "gpu.ops.apply" : "gpu.compiler", "plan", 2);
+    gpu_planner_call(L, self->state, applied ? "gpu.engines.apply" : "gpu.compiler", "plan", 2);
   } while (gpu_lua_answer(self, script.values));
   if (lua_getfield(L, -1, "misuse") != LUA_TNIL) {
     lua_getfield(L, -2, "position");

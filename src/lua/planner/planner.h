@@ -26,7 +26,7 @@ void gpu_planner_make_printable(lua_State *L, gpu_state *state, const char *form
 /* The module gpu.native, inside the planner. */
 int gpu_native_open(lua_State *planner);
 
-/* The bundled files, "lua/gpu/show.lua" and "kernels/ops/sort.cl", with a hash of all sources. */
+/* The bundled files, "lua/gpu/show.lua" and "kernels/tuned/sort.cl", with a hash of all sources. */
 typedef struct {
   const char *name;
   const unsigned char *data;

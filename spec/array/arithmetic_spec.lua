@@ -1,6 +1,6 @@
 local check = require "spec.support.check"
 local devices = require "spec.support.devices"
-local model = require "spec.ops.model"
+local model = require "spec.array.model"
 
 local list, raises = check.list, check.raises
 

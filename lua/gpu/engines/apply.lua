@@ -3,7 +3,7 @@
 
 local compiler = require "gpu.compiler"
 local elements = require "gpu.compiler.ir.elements"
-local ops = require "gpu.ops"
+local ops = require "gpu.engines"
 
 local apply = {}
 

@@ -1,4 +1,4 @@
-// Goes before each operation. gpu.ops defines, for the operands A and B and the result R:
+// Goes before each operation. gpu.engines defines, for the operands A and B and the result R:
 //   A             the type in memory, which is ushort for f16
 //   A_VALUE(x)    that as a number          TO_R(x)   a number as R
 // and C, the type that is computed in, with FLOAT or SIGNED and its BITS.

@@ -6,7 +6,7 @@ local request = require "gpu.program.request"
 
 local ops = {}
 
----@class gpu.ops.Variant
+---@class gpu.engines.Variant
 ---@field family string the file's name
 ---@field operation string
 ---@field a? string element types; an operand that has none is a number
@@ -25,6 +25,7 @@ for index, name in ipairs({ "char", "short", "int", "long" }) do
   NAMES["i" .. (4 << index)], NAMES["u" .. (4 << index)] = name, "u" .. name
 end
 
+local TUNED = { sort = true, matmul = true, generate = true, arrange = true }
 local INFINITIES = { f16 = "0x7c00", f32 = "0x7f800000", f64 = "0x7ff0000000000000" }
 
 ---@param element string
@@ -34,13 +35,13 @@ local function bits(element)
 end
 
 ---Each adds its own macros, and names the files that go before its own.
----@type table<string, fun(variant: gpu.ops.Variant, defines: table): string?>
+---@type table<string, fun(variant: gpu.engines.Variant, defines: table): string?>
 local FAMILIES = {}
 
 function FAMILIES.arithmetic(variant, defines)
   defines.OPERATION = variant.operation
   defines.A_NUMBER, defines.B_NUMBER, defines.INPUT_COUNT = not variant.a, not variant.b, 2
-  return "ops/broadcast.cl"
+  return "engines/broadcast.cl"
 end
 
 function FAMILIES.map(variant, defines)
@@ -51,7 +52,7 @@ function FAMILIES.map(variant, defines)
     defines.USES_F16 = defines.USES_F16 or element == "f16"
   end
   defines["INPUTS(X)"], defines.INPUT_COUNT = table.concat(inputs, " "), math.max(#inputs, 1)
-  return "ops/broadcast.cl"
+  return "engines/broadcast.cl"
 end
 
 function FAMILIES.fold() end
@@ -68,7 +69,7 @@ end
 function FAMILIES.scan(variant, defines)
   defines.FILTERS = variant.operation == "filter"
   defines.SCANNED = defines.FLOAT and "C" or "WRAPPING"
-  return "ops/group_scan.cl"
+  return "engines/group_scan.cl"
 end
 
 function FAMILIES.sort(variant, defines)
@@ -78,7 +79,7 @@ function FAMILIES.sort(variant, defines)
   -- Keys are only bits, so a device sorts floats that it cannot compute with.
   defines.FLOAT, defines.SIGNED = INFINITIES[element] ~= nil, element:find "i" ~= nil
   defines.SCANNED, defines.BITS = "uint", 0
-  return "ops/group_scan.cl"
+  return "engines/group_scan.cl"
 end
 
 function FAMILIES.generate()
@@ -93,7 +94,7 @@ function FAMILIES.matmul(variant, defines)
   defines.SIDE, defines.SHORT_LOOPS = variant.steps, variant.short_loops
 end
 
----@param variant gpu.ops.Variant
+---@param variant gpu.engines.Variant
 ---@return string source
 ---@return table<string, string|number|true> defines
 function ops.source(variant)
@@ -116,8 +117,8 @@ function ops.source(variant)
     defines[role] = NAMES[element]
     defines[role .. "_VALUE(x)"] = element == "f16" and "from_half(x)" or "(x)"
   end
-  local files = { "ops/common.cl", FAMILIES[variant.family](variant, defines) }
-  files[#files + 1] = "ops/" .. variant.family .. ".cl"
+  local files = { "engines/common.cl", FAMILIES[variant.family](variant, defines) }
+  files[#files + 1] = (TUNED[variant.family] and "tuned/" or "engines/") .. variant.family .. ".cl"
   for name, value in pairs(defines) do
     defines[name] = value or 0
   end
@@ -127,7 +128,7 @@ function ops.source(variant)
   return table.concat(files), defines
 end
 
----@param variant gpu.ops.Variant
+---@param variant gpu.engines.Variant
 ---@return gpu.program.Request|string
 function ops.request(variant)
   local source, defines = ops.source(variant)

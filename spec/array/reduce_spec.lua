@@ -1,7 +1,7 @@
 local check = require "spec.support.check"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
-local model = require "spec.ops.model"
+local model = require "spec.array.model"
 
 local list, raises = check.list, check.raises
 
