@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-const char *const gpu_type_names[GPU_TYPE_COUNT + 1] = {"f16", "f32", "f64", "i8",  "i16", "i32",
-                                                        "i64", "u8",  "u16", "u32", "u64", NULL};
-const unsigned char gpu_type_sizes[GPU_TYPE_COUNT] = {2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8};
+const char *const gpu_type_names[GPU_TYPE_COUNT + 1] = {
+    "f16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "bool", NULL};
+const unsigned char gpu_type_sizes[GPU_TYPE_COUNT] = {2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1};
 
 #define HALF_MAX 65504.0
 
@@ -17,10 +17,15 @@ const unsigned char gpu_type_sizes[GPU_TYPE_COUNT] = {2, 4, 8, 1, 2, 4, 8, 1, 2,
 static const struct {
   int64_t least;
   uint64_t most;
-} ranges[GPU_TYPE_COUNT] = {[GPU_I8] = {INT8_MIN, INT8_MAX},    [GPU_U8] = {0, UINT8_MAX},
-                            [GPU_I16] = {INT16_MIN, INT16_MAX}, [GPU_U16] = {0, UINT16_MAX},
-                            [GPU_I32] = {INT32_MIN, INT32_MAX}, [GPU_U32] = {0, UINT32_MAX},
-                            [GPU_I64] = {INT64_MIN, INT64_MAX}, [GPU_U64] = {0, UINT64_MAX}};
+} ranges[GPU_TYPE_COUNT] = {[GPU_I8] = {INT8_MIN, INT8_MAX},
+                            [GPU_U8] = {0, UINT8_MAX},
+                            [GPU_I16] = {INT16_MIN, INT16_MAX},
+                            [GPU_U16] = {0, UINT16_MAX},
+                            [GPU_I32] = {INT32_MIN, INT32_MAX},
+                            [GPU_U32] = {0, UINT32_MAX},
+                            [GPU_I64] = {INT64_MIN, INT64_MAX},
+                            [GPU_U64] = {0, UINT64_MAX},
+                            [GPU_BOOL] = {0, 1}};
 
 #define LOAD(type, element) (*(type *)memcpy(&(type){0}, element, sizeof(type)))
 #define STORE(type, element, value) memcpy(element, &(type){(type)(value)}, sizeof(type))
@@ -75,6 +80,7 @@ int64_t gpu_read_integer(gpu_type type, const void *element) {
   case GPU_U8: return LOAD(uint8_t, element);
   case GPU_U16: return LOAD(uint16_t, element);
   case GPU_U32: return LOAD(uint32_t, element);
+  case GPU_BOOL: return LOAD(uint8_t, element) != 0;
   default: return LOAD(int64_t, element);
   }
 }
@@ -149,7 +155,10 @@ void gpu_convert(gpu_type to_type, void *to, gpu_type from_type, const void *fro
   for (size_t i = 0; i < count; i++) {
     char *target = (char *)to + i * gpu_type_sizes[to_type];
     const char *source = (const char *)from + i * gpu_type_sizes[from_type];
-    if (gpu_type_is_float(from_type))
+    if (to_type == GPU_BOOL)
+      *target = (char)(gpu_type_is_float(from_type) ? gpu_read_float(from_type, source) != 0
+                                                    : gpu_read_integer(from_type, source) != 0);
+    else if (gpu_type_is_float(from_type))
       clamp_float(to_type, target, gpu_read_float(from_type, source));
     else
       clamp_integer(to_type, target, gpu_read_integer(from_type, source), from_type == GPU_U64);

@@ -20,6 +20,7 @@ typedef enum {
   GPU_U16,
   GPU_U32,
   GPU_U64,
+  GPU_BOOL, /* one byte; any value but 0 is true */
   GPU_TYPE_COUNT
 } gpu_type;
 
@@ -45,7 +46,8 @@ bool gpu_layout_bytes(const gpu_layout *layout, size_t *bytes);
 
 bool gpu_layout_same_shape(const gpu_layout *a, const gpu_layout *b);
 
-/* Elements may be unaligned. A u64 is read and written as the bit pattern of an int64_t. */
+/* Elements may be unaligned. A u64 is read and written as the bit pattern of an int64_t, and a
+ * bool as 0 or 1. */
 double gpu_read_float(gpu_type type, const void *element);
 int64_t gpu_read_integer(gpu_type type, const void *element);
 
@@ -53,7 +55,8 @@ int64_t gpu_read_integer(gpu_type type, const void *element);
 bool gpu_write_float(gpu_type type, void *element, double value);
 bool gpu_write_integer(gpu_type type, void *element, int64_t value);
 
-/* Rounds to nearest, ties to even, and clamps. NaN becomes 0 in an integer type. */
+/* Rounds to nearest, ties to even, and clamps. NaN becomes 0 in an integer type. In a bool, all
+ * but 0 is true. */
 void gpu_convert(gpu_type to_type, void *to, gpu_type from_type, const void *from, size_t count);
 
 #endif

@@ -43,8 +43,11 @@ static int push_view(lua_State *L, const gpu_state *state, const gpu_layout *lay
                      size_t offset) {
   gpu_buffer *view = gpu_lua_new(L, state, GPU_SLOT_BUFFER, sizeof *view, 0);
   const gpu_buffer *parent = gpu_lua_check_buffer(L, state, 1);
-  *view =
-      (gpu_buffer){parent->block, parent->generation, parent->offset + offset, 0, *layout, true};
+  *view = (gpu_buffer){.block = parent->block,
+                       .generation = parent->generation,
+                       .offset = parent->offset + offset,
+                       .layout = *layout,
+                       .is_view = true};
   gpu_layout_bytes(layout, &view->bytes);
   view->block->holders++;
   return 1;

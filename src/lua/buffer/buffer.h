@@ -8,10 +8,23 @@
 typedef struct {
   gpu_block *block; /* NULL once this object has let go */
   uint64_t generation;
-  size_t offset, bytes;
+  size_t offset; /* in bytes, of the element whose indices are all 1 */
+  size_t bytes;  /* of its elements, wherever they lie */
   gpu_layout layout;
   bool is_view;
+  bool strided; /* its elements are not dense and in row-major order; never set without elements */
+  bool repeats; /* some of them are one in memory, so it is read-only */
+  ptrdiff_t strides[GPU_MAX_RANK]; /* in elements, of any sign; set only if it is `strided` */
 } gpu_buffer;
+
+/* The strides of any buffer. */
+void gpu_buffer_strides(const gpu_buffer *buffer, ptrdiff_t *strides);
+
+/* Gives a buffer that has its layout these strides, and sets `strided` and `repeats`. */
+void gpu_buffer_set_strides(gpu_buffer *buffer, const ptrdiff_t *strides);
+
+/* The memory from its lowest element to the end of its highest. */
+gpu_range gpu_buffer_span(const gpu_buffer *buffer);
 
 static inline bool gpu_buffer_is_live(const gpu_buffer *buffer) {
   return buffer->block && buffer->block->generation == buffer->generation;
@@ -97,6 +110,8 @@ void gpu_lua_push_element(lua_State *L, gpu_type type, const void *element);
 
 /* Stores the number at `index` in an element, or returns false. */
 static inline bool gpu_lua_to_element(lua_State *L, int index, gpu_type type, void *element) {
+  if (type == GPU_BOOL)
+    return lua_isboolean(L, index) && gpu_write_integer(type, element, lua_toboolean(L, index));
   if (lua_isinteger(L, index)) return gpu_write_integer(type, element, lua_tointeger(L, index));
   return lua_type(L, index) == LUA_TNUMBER &&
          gpu_write_float(type, element, lua_tonumber(L, index));

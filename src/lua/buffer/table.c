@@ -1,11 +1,11 @@
 /* Between Lua tables and arrays in host memory. */
 #include "lua/buffer/buffer.h"
-#include "lua/buffer/list.h"
 
 #include <math.h>
 #include <string.h>
 
 #define BATCH 64       /* values pushed for each pop */
+#define SLOT_BYTES 16  /* of one element in a table */
 #define TABLE_BYTES 96 /* at most what a table costs beside its elements */
 
 /* A buffer's bytes come and go in pieces that stay in the processor's cache. */
@@ -14,14 +14,17 @@
 void gpu_lua_push_element(lua_State *L, gpu_type type, const void *element) {
   if (gpu_type_is_float(type))
     lua_pushnumber(L, gpu_read_float(type, element));
+  else if (type == GPU_BOOL)
+    lua_pushboolean(L, gpu_read_integer(type, element) != 0);
   else
     lua_pushinteger(L, gpu_read_integer(type, element));
 }
 
 GPU_RARE const char *gpu_lua_push_misfit(lua_State *L, int index, gpu_type type,
                                          const char *place) {
-  if (lua_type(L, index) != LUA_TNUMBER)
-    return lua_pushfstring(L, "number expected%s, got %s", place, gpu_lua_type_name(L, index));
+  if (type == GPU_BOOL || lua_type(L, index) != LUA_TNUMBER)
+    return lua_pushfstring(L, "%s expected%s, got %s", type == GPU_BOOL ? "boolean" : "number",
+                           place, gpu_lua_type_name(L, index));
   return lua_pushfstring(L, "%s cannot hold %s%s", gpu_type_names[type],
                          luaL_tolstring(L, index, NULL), place);
 }
@@ -214,31 +217,23 @@ static void fetch_piece(writer *to) {
   to->fetched += bytes;
 }
 
-static void fill_slots(gpu_list_slot *slots, gpu_list_slot model, gpu_type type, const char *from,
-                       size_t count) {
-  for (size_t i = 0; i < count; i++, from += gpu_type_sizes[type]) {
-    slots[i] = model;
-    if (type == GPU_F32)
-      slots[i].value.number = *(const float *)from;
-    else if (gpu_type_is_float(type))
-      slots[i].value.number = gpu_read_float(type, from);
-    else
-      slots[i].value.integer = gpu_read_integer(type, from);
-  }
-}
-
 static void push_numbers(writer *to, size_t length) {
+  lua_State *L = to->L;
   gpu_type type = to->layout->type;
   size_t size = gpu_type_sizes[type];
-  gpu_list_slot *slots = gpu_lua_push_list(to->L, (int)length, gpu_type_is_float(type));
-  for (size_t done = 0, count; done < length; done += count, to->next += count * size) {
+  lua_createtable(L, (int)length, 0);
+  for (size_t done = 0; done < length;) {
     if (to->next == to->end) fetch_piece(to);
-    count = gpu_smaller(length - done, (size_t)(to->end - to->next) / size);
-    if (slots) fill_slots(slots + done, slots[0], type, to->next, count);
-    for (size_t i = 0; !slots && i < count; i++) {
-      gpu_lua_push_element(to->L, type, to->next + i * size);
-      lua_rawseti(to->L, -2, (lua_Integer)(done + i) + 1);
+    size_t last = done + gpu_smaller(length - done, (size_t)(to->end - to->next) / size);
+    const char *next = to->next;
+    for (; done < last; next += size) {
+      if (type == GPU_F32)
+        lua_pushnumber(L, *(const float *)next);
+      else
+        gpu_lua_push_element(L, type, next);
+      lua_rawseti(L, -2, (lua_Integer)++done);
     }
+    to->next = next;
   }
 }
 
@@ -258,7 +253,7 @@ static void push_rows(writer *to, int depth) {
 static size_t bytes_as_tables(const gpu_layout *layout) {
   uint64_t bytes = 0, tables = 1;
   for (int d = 0; d < layout->rank; tables *= layout->shape[d++])
-    bytes += tables * (TABLE_BYTES + layout->shape[d] * sizeof(gpu_list_slot));
+    bytes += tables * (TABLE_BYTES + layout->shape[d] * SLOT_BYTES);
   return bytes < SIZE_MAX ? (size_t)bytes : SIZE_MAX;
 }
 
