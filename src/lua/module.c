@@ -6,7 +6,7 @@
 #include "lua/help.h"
 #include "lua/kernel/job.h"
 #include "lua/kernel/plan.h"
-#include "lua/planner/script.h"
+#include "lua/planner/intrinsics.h"
 
 _Static_assert(LUA_VERSION_NUM == 504 && sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8,
                "gpu needs Lua 5.4 with 64-bit integers and floats");
@@ -61,7 +61,7 @@ int luaopen_gpu(lua_State *L) {
   for (size_t i = 0; i < GPU_COUNT(makers); i++)
     gpu_lua_set_maker(L, state, makers[i].name, makers[i].make);
   gpu_lua_set_functions(L, state, (const luaL_Reg[]){{"map", gpu_lua_map}, {NULL, NULL}});
-  gpu_lua_set_cooperation(L, state);
+  gpu_lua_set_intrinsics(L, state);
   gpu_lua_set_help(L, state);
   gpu_lua_set_text(L, "_VERSION", "gpu " GPU_VERSION);
   return 1;

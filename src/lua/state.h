@@ -31,6 +31,7 @@ typedef enum {
   GPU_SLOT_LOG,        /* the `log` setting, when it is a function */
   GPU_SLOT_OPERATIONS, /* the programs of kernels/ops */
   GPU_SLOT_APPLIED,    /* the kernels of the functions that operations have applied */
+  GPU_SLOT_PROTOTYPES, /* the numbers of Lua functions, by closure and by bytecode */
   GPU_SLOT_GENERATED,  /* the kernels built from generated source, held weakly */
   GPU_SLOT_JOBS,       /* those that the worker may still touch */
   GPU_SLOT_COUNT
@@ -65,6 +66,7 @@ typedef struct {
   lua_Hook hook_before_wait;
   int slots[GPU_SLOT_COUNT]; /* references in the registry */
   const void *metatables[GPU_SLOT_COUNT];
+  lua_Integer prototypes; /* how many functions have been given a number */
   char selector[256];
   gpu_context *default_context;
   gpu_log_level log_level;

@@ -1,5 +1,6 @@
 /* The kernel that is made from a Lua function: its options, its launch and its methods. */
 #include "lua/event.h"
+#include "lua/kernel/prototype.h"
 #include "lua/kernel/variants.h"
 
 #include <string.h>
@@ -172,5 +173,6 @@ void gpu_lua_define_functions(lua_State *L, gpu_state *state) {
   lua_newtable(L);
   gpu_lua_make_weak(L, "v");
   gpu_lua_set_slot(L, state, GPU_SLOT_GENERATED);
+  gpu_lua_forget_prototypes(L, state);
   state->session.seed = (uint64_t)(gpu_os_now() * 1e9) ^ (uint64_t)(uintptr_t)state << 16;
 }

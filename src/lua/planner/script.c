@@ -1,6 +1,7 @@
 #include "lua/planner/script.h"
 
 #include "lua/buffer/buffer.h"
+#include "lua/planner/intrinsics.h"
 
 #include <string.h>
 
@@ -195,5 +196,6 @@ void gpu_script_add_natives(lua_State *planner) {
   lua_newtable(planner);
   add_intrinsics(planner, "group", gpu_group_functions);
   add_intrinsics(planner, "atomic", gpu_atomic_functions);
+  gpu_lua_set_integer(planner, "gpu.identity", (uintptr_t)gpu_lua_identity);
   lua_setfield(planner, -2, "intrinsics");
 }

@@ -15,10 +15,4 @@ typedef struct {
 /* Adds the functions that take a `gpu_script *` to gpu.native, the table on top. */
 void gpu_script_add_natives(lua_State *planner);
 
-/* cooperation.c: gpu.group and gpu.atomic, which a kernel knows by their addresses. */
-extern const luaL_Reg gpu_group_functions[], gpu_atomic_functions[];
-
-/* Adds those two and gpu.randomseed to the table on top. */
-void gpu_lua_set_cooperation(lua_State *L, gpu_state *state);
-
 #endif

@@ -1,6 +1,6 @@
 /* gpu.group, gpu.atomic and gpu.randomseed, as a script that calls them meets them. In a kernel the
  * compiler puts device code in place of the first two. */
-#include "lua/planner/script.h"
+#include "lua/planner/intrinsics.h"
 
 static int outside(lua_State *L, const char *name) {
   gpu_lua_fail(L, GPU_NOT_ALLOWED, "gpu.group.%s has a meaning only in a running kernel", name);
@@ -84,6 +84,11 @@ const luaL_Reg gpu_atomic_functions[] = {{"add", add},
                                          {"compare_exchange", compare_exchange},
                                          {NULL, NULL}};
 
+int gpu_lua_identity(lua_State *L) {
+  lua_settop(L, 1);
+  return 1;
+}
+
 static int set_seed(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   if (gpu_session_recording(&state->session))
@@ -93,7 +98,7 @@ static int set_seed(lua_State *L) {
   return 0;
 }
 
-void gpu_lua_set_cooperation(lua_State *L, gpu_state *state) {
+void gpu_lua_set_intrinsics(lua_State *L, gpu_state *state) {
   static const luaL_Reg functions[] = {{"randomseed", set_seed}, {NULL, NULL}};
   gpu_lua_set_functions(L, state, functions);
   lua_newtable(L);

@@ -1,0 +1,78 @@
+#include "lua/kernel/prototype.h"
+
+#define MOST_KEPT 1024
+
+/* The state's table has closures as its weak keys, and dumps, which stay since they are strings. */
+
+typedef struct {
+  luaL_Buffer text;
+  bool open;
+} dumping;
+
+/* lua_dump wants its function on top, so the buffer can only be opened once it has begun. */
+static int add_piece(lua_State *L, const void *piece, size_t size, void *data) {
+  dumping *dump = data;
+  if (!dump->open) luaL_buffinit(L, &dump->text);
+  dump->open = true;
+  luaL_addlstring(&dump->text, piece, size);
+  return 0;
+}
+
+static void push_dump(lua_State *L, int index) {
+  dumping dump;
+  dump.open = false;
+  lua_pushvalue(L, index);
+  lua_dump(L, add_piece, &dump, false);
+  luaL_pushresult(&dump.text);
+  lua_remove(L, -2);
+}
+
+/* Pushes the state's table and a number that no function has had. */
+static void push_new_number(lua_State *L, gpu_state *state) {
+  gpu_lua_push_slot(L, state, GPU_SLOT_PROTOTYPES);
+  lua_Integer number = ++state->prototypes;
+  if (number % MOST_KEPT == 0) {
+    lua_pop(L, 1);
+    gpu_lua_forget_prototypes(L, state);
+    gpu_lua_push_slot(L, state, GPU_SLOT_PROTOTYPES);
+  }
+  lua_pushinteger(L, number);
+}
+
+void gpu_lua_forget_prototypes(lua_State *L, gpu_state *state) {
+  lua_newtable(L);
+  lua_createtable(L, 0, 1);
+  gpu_lua_set_text(L, "__mode", "k");
+  lua_setmetatable(L, -2);
+  gpu_lua_set_slot(L, state, GPU_SLOT_PROTOTYPES);
+}
+
+void gpu_lua_push_prototype(lua_State *L, gpu_state *state, int index) {
+  lua_CFunction builtin = lua_tocfunction(L, index);
+  if (builtin) {
+    lua_pushinteger(L, (lua_Integer)((uintptr_t)builtin | (uint64_t)1 << 63));
+    return;
+  }
+  index = lua_absindex(L, index);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  int known = lua_gettop(L) + 1, dump = known + 1;
+  gpu_lua_push_slot(L, state, GPU_SLOT_PROTOTYPES);
+  lua_pushvalue(L, index);
+  if (lua_rawget(L, known) == LUA_TNIL) {
+    lua_pop(L, 1);
+    push_dump(L, index);
+    lua_pushvalue(L, dump);
+    if (lua_rawget(L, known) == LUA_TNIL) {
+      push_new_number(L, state);
+      lua_copy(L, -2, known);
+      lua_pushvalue(L, dump);
+      lua_pushvalue(L, -2);
+      lua_rawset(L, known);
+    }
+    lua_pushvalue(L, index);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, known);
+  }
+  lua_replace(L, known);
+  lua_settop(L, known);
+}
