@@ -84,7 +84,7 @@ function native.opencl_route(context) end
 ---@field problem? string why a buffer cannot be used
 ---@field name? string of another type
 
----@type table<string, integer> the addresses of gpu.group's and gpu.atomic's functions
+---@type table<string, integer> the addresses of the functions in src/lua/planner/intrinsics.h
 native.intrinsics = {}
 
 ---@alias gpu.native.Look fun(values: lightuserdata, handle: integer, detail: any): ...

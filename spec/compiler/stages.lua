@@ -61,7 +61,7 @@ local function make_script(values)
   return script
 end
 
-local function resource(name)
+function stages.resource(name)
   local file <close> = assert(io.open("kernels/" .. name, "rb"))
   return file:read "a"
 end
@@ -87,7 +87,7 @@ function stages.simplify(request)
 end
 
 function stages.compile(request)
-  return run(require("gpu.compiler").compile, request, resource)
+  return run(require("gpu.compiler").compile, request, stages.resource)
 end
 
 -- The graph's values that have a field with a value, phis included.

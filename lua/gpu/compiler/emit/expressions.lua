@@ -20,6 +20,17 @@ local SYMBOLS = {
 }
 local UNSIGNED = { int = "uint", uint = "uint", long = "ulong" }
 
+---@param graph gpu.compiler.Graph
+---@param device gpu.native.Device
+---@return gpu.compiler.Writer
+function Writer.new(graph, device)
+  local self = setmetatable({ graph = graph, device = device }, Writer)
+  self.real, self.place = graph.float == "f64" and "double" or "float", graph.start
+  self.lines, self.counts, self.parameters, self.variables = {}, {}, {}, {}
+  self.sites, self.definitions, self.resumes = {}, {}, {}
+  return self
+end
+
 ---@param value gpu.compiler.Value
 ---@return string
 function Writer:type_of(value)
@@ -338,7 +349,7 @@ for op, name in pairs({
 end
 
 function SPELL.operand(_, value)
-  return "operand" .. value.position
+  return "operand" .. value.position, value.declared
 end
 
 ---@param access gpu.compiler.Value a load, store or atomic
@@ -358,6 +369,9 @@ function SPELL.load(writer, value)
   local half = value[1].element == "f16"
   local text = half and ("vload_half(%s, %s)"):format(position, pointer)
     or ("%s[%s]"):format(pointer, position)
+  if value.kind == "boolean" then
+    return ("%s%s != 0"):format(guard and guard .. " && " or "", text)
+  end
   return guard and ("%s ? %s : 0"):format(guard, text) or text,
     half and "float" or elements[value[1].element].c
 end

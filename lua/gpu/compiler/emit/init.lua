@@ -118,27 +118,6 @@ function Writer:epilogue()
   return lines
 end
 
----@return string[] lines
-function Writer:declarations()
-  local lines, by_type = {}, {}
-  for _, value in ipairs(self.variables) do
-    local type = self:type_of(value)
-    local line, name = by_type[type], value.identifier .. (self.graph.guarded and " = 0" or "")
-    if line and #lines[line] < 80 and value.kind ~= "pointer" then
-      lines[line] = ("%s, %s;"):format(lines[line]:sub(1, -2), name)
-    else
-      lines[#lines + 1], by_type[type] = ("%s %s;"):format(type, name), #lines + 1
-    end
-  end
-  lines[#lines + 1] = self.details and "uint failure = 0;"
-  lines[#lines + 1] = self.counts_steps and "ulong steps = 0, common_steps = 0;"
-  for index = 1, self.details or 0 do
-    lines[#lines + 1] = ("ulong detail%d = 0;"):format(index)
-  end
-  lines[#lines + 1] = self.graph.has.print and "global ulong *line;"
-  return lines
-end
-
 ---@return string
 function Writer:signature()
   local parameters = {}
@@ -215,10 +194,7 @@ end
 ---@param resource fun(name: string): string
 ---@return gpu.compiler.Code
 return function(graph, device, resource)
-  local self = setmetatable({ graph = graph, device = device }, Writer)
-  self.real, self.place = graph.float == "f64" and "double" or "float", graph.start
-  self.lines, self.counts, self.parameters, self.variables = {}, {}, {}, {}
-  self.sites, self.definitions, self.resumes = {}, {}, {}
+  local self = Writer.new(graph, device)
   local grouped = graph.has.group_id or graph.has.group_index
   self.whole_launch = graph.cooperative or not device.takes_offsets and not grouped
   self:blocks()

@@ -24,7 +24,7 @@ function Writer:name(value)
     for _, operand in ipairs(value.op == "phi" and value or {}) do
       name = name or operand.op ~= "input" and operand.name or nil
     end
-    name = name and Writer.sanitize(name) .. "_" or "t"
+    name = (self.prefix or "") .. (name and Writer.sanitize(name) .. "_" or "t")
     self.counts[name] = (self.counts[name] or 0) + 1
     value.identifier = name .. self.counts[name]
     local passed = value.op == "input" or value.op == "memory" or value.op == "shared"
@@ -141,6 +141,21 @@ function STATEMENTS.result(writer, result)
   end
 end
 
+STATEMENTS["return"] = function(writer, value)
+  if value.element == "f16" then
+    local store = "vstore_half(%s, 0, (private half *)&gpu_half_bits);"
+    writer:line("{ ushort gpu_half_bits; " .. store, writer:whole(value[1], writer.real))
+    writer:line("return gpu_half_bits; }")
+  else
+    local type = elements[value.element].c
+    -- A float that a literal of an integer type cannot spell is converted as any other.
+    local text = value[1].kind == "float"
+      and elements[value.element].kind == "integer"
+      and ("(%s)%s"):format(type, writer:operand(value[1]))
+    writer:line("return %s;", text or writer:whole(value[1], type))
+  end
+end
+
 Writer.BARRIER = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 
 ---PoCL miscompiles barriers under nested conditions, or aborts on them. So on a CPU a kernel has
@@ -173,8 +188,9 @@ function Writer:statements(block)
       STATEMENTS[value.op](self, value)
     else
       local text = self:spell(value)
-      local movable = not value.effect and value.op ~= "load" and not value.name
-      if movable and value.uses == 1 and value.user == block and #text < LONGEST_INLINED then
+      local movable = not value.effect and value.op ~= "load" and (self.prefix or not value.name)
+      local once = value.uses == 1 and (value.user == block or self.straight)
+      if movable and once and #text < LONGEST_INLINED or value.declared then
         value.text = text
       else
         self:line("%s%s;", value.uses and self:name(value) .. " = " or "", text)
@@ -233,7 +249,7 @@ function Writer:label(block)
   block = skip_empty(block)
   if not block.label then
     self.counts.label = (self.counts.label or 0) + 1
-    block.label = (block.loops and "loop" or "next") .. self.counts.label
+    block.label = (self.prefix or "") .. (block.loops and "loop" or "next") .. self.counts.label
   end
   return block.label
 end
@@ -291,6 +307,27 @@ function Writer:block(block, following)
   elseif block.escapes or following then
     self:line("goto %s;", self:label(block.way_out))
   end
+end
+
+---@return string[] lines
+function Writer:declarations()
+  local lines, by_type = {}, {}
+  for _, value in ipairs(self.variables) do
+    local type = self:type_of(value)
+    local line, name = by_type[type], value.identifier .. (self.graph.guarded and " = 0" or "")
+    if line and #lines[line] < 80 and value.kind ~= "pointer" then
+      lines[line] = ("%s, %s;"):format(lines[line]:sub(1, -2), name)
+    else
+      lines[#lines + 1], by_type[type] = ("%s %s;"):format(type, name), #lines + 1
+    end
+  end
+  lines[#lines + 1] = self.details and "uint failure = 0;"
+  lines[#lines + 1] = self.counts_steps and "ulong steps = 0, common_steps = 0;"
+  for index = 1, self.details or 0 do
+    lines[#lines + 1] = ("ulong detail%d = 0;"):format(index)
+  end
+  lines[#lines + 1] = self.graph.has.print and "global ulong *line;"
+  return lines
 end
 
 ---Writes all the blocks to `self.lines`.

@@ -9,7 +9,7 @@ local numbers = require "gpu.compiler.infer.numbers"
 ---@class gpu.compiler.Operation
 ---@field kind "map"|"filter"|"reduce"
 ---@field operands (string|false)[] each buffer's type, or false for a number
----@field result? string the type that is asked for; for `reduce`, any means the kernel's float type
+---@field result? string the type that is asked for; for `reduce`, any but `bool` means its float type
 ---@field place? gpu.compiler.Place of the call, where the function is a built-in
 ---@field group integer items in a group
 
@@ -29,7 +29,7 @@ function applied.survey(operation)
   local doubles, floats, wide = operation.result == "f64", false, false
   for _, element in ipairs(operation.operands) do
     doubles, wide = doubles or element == "f64", wide or applied.is_wide(element)
-    floats = floats or element and not elements[element].least
+    floats = floats or element and elements[element].kind == "float"
   end
   return doubles, floats, wide
 end
@@ -41,8 +41,10 @@ end
 function applied.arguments(graph, names)
   local operation, arguments = graph.operation, {}
   local operands = operation.operands
-  if operation.kind == "reduce" then
-    local floats = operation.result or not elements[operands[1]].least
+  if operation.kind == "reduce" and operation.result == "bool" then
+    graph.result, operands = "bool", { "bool", "bool" }
+  elseif operation.kind == "reduce" then
+    local floats = operation.result or elements[operands[1]].kind == "float"
     graph.result = floats and graph.float or "i64"
     graph.narrows_operands = floats and applied.is_wide(operands[1])
     operands = { graph.result, graph.result }
@@ -50,7 +52,7 @@ function applied.arguments(graph, names)
   graph.operands = {}
   for index, element in ipairs(operands) do
     if element then
-      local operand = graph:add("operand", elements[element].least and "integer" or "float")
+      local operand = graph:add("operand", elements[element].kind)
       table.insert(graph.operands, operand)
       operand.element, operand.position, arguments[index] = element, #graph.operands, operand
     else
@@ -60,10 +62,11 @@ function applied.arguments(graph, names)
   return arguments
 end
 
----Makes `value` the result, and sets `graph.result` to its type.
+---Sets `graph.result` to the type of a result that is a number.
 ---@param graph gpu.compiler.Graph
 ---@param value gpu.compiler.Value
-function applied.finish(graph, value)
+---@return gpu.compiler.Value number
+local function numeric_result(graph, value)
   local kind, natural = graph.operation.kind, nil
   local inner = value.kind == "optional" and (value.value or value.truthy) or value
   if kind == "filter" or kind == "map" and inner.kind == "boolean" then
@@ -81,6 +84,21 @@ function applied.finish(graph, value)
     graph.result = value.kind == "float" and natural or graph.result
   else
     graph.result = graph.operation.result or natural
+  end
+  return value
+end
+
+---Makes `value` the result, and sets `graph.result` to its type.
+---@param graph gpu.compiler.Graph
+---@param value gpu.compiler.Value
+function applied.finish(graph, value)
+  if graph.operation.result ~= "bool" then
+    value = numeric_result(graph, value)
+  elseif graph.operation.kind == "filter" then
+    graph:note_condition(value)
+    graph.result, value = "bool", graph:truth(value)
+  else
+    graph.result = "bool"
   end
   local target = { kind = "buffer", origin = "result", { element = graph.result } }
   graph:effect("result", "nil", buffers.fit(graph, target, value))

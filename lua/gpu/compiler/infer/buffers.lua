@@ -84,17 +84,37 @@ function buffers.get(graph, buffer, key)
     local dimensions = { table.unpack(buffer, FIRST_DIMENSION + 1) }
     return Host.view(pointer, buffer[2], position, dimensions, buffer.origin .. "[]")
   end
-  local kind = elements[pointer.element].least and "integer" or "float"
-  return graph:add("load", kind, pointer, position, buffer[2])
+  return graph:add("load", elements[pointer.element].kind, pointer, position, buffer[2])
 end
 
 ---@param graph gpu.compiler.Graph
 ---@param buffer gpu.compiler.Value
 ---@param value gpu.compiler.Value
----@return gpu.compiler.Value number that has been checked to fit in an element
+---@return gpu.compiler.Value boolean
+local function fit_boolean(graph, buffer, value)
+  local inner = value.kind == "optional" and (value.value or value.truthy) or value
+  if inner.kind ~= "boolean" then
+    local advice = numbers.is_number(inner) and "write 'x ~= 0'" or "store true or false"
+    local format = "the bool buffer '%s' cannot hold a %s; %s"
+    graph:refuse(format, buffer.origin, Graph.type_of(inner), advice)
+  elseif value.kind == "optional" then
+    local message = ("the bool buffer '%s' cannot hold nil"):format(buffer.origin)
+    graph:check(graph:negate(value.is_nil), message)
+    return graph:both(value.truthy, inner)
+  end
+  return value
+end
+
+---@param graph gpu.compiler.Graph
+---@param buffer gpu.compiler.Value
+---@param value gpu.compiler.Value
+---@return gpu.compiler.Value value that has been checked to fit in an element
 function buffers.fit(graph, buffer, value)
   local name = buffer[1].element
   local element = elements[name]
+  if element.kind == "boolean" then
+    return fit_boolean(graph, buffer, value)
+  end
   value = graph:present(value, "store")
   if not numbers.is_number(value) then
     local format = "the %s buffer '%s' cannot hold a %s%s"

@@ -7,7 +7,7 @@ local elements = require "gpu.compiler.ir.elements"
 local numbers = require "gpu.compiler.infer.numbers"
 
 ---@type table<string, gpu.compiler.Builtin>
-local cooperation = {}
+local groups = {}
 
 local MOST_RANK = 8
 
@@ -34,12 +34,12 @@ local function group_size(graph, d)
   )
 end
 
-cooperation["gpu.group.size"] = function(graph, dimension)
+groups["gpu.group.size"] = function(graph, dimension)
   return group_size(graph, check_dimension(graph, dimension))
 end
 
 for name, op in pairs({ id = "group_id", index = "group_index" }) do
-  cooperation["gpu.group." .. name] = function(graph, dimension)
+  groups["gpu.group." .. name] = function(graph, dimension)
     local d = check_dimension(graph, dimension)
     local value = graph:add(op, "integer")
     value.dimension, value.size, value.group = d, graph.sizes[d], group_size(graph, d)
@@ -47,11 +47,11 @@ for name, op in pairs({ id = "group_id", index = "group_index" }) do
   end
 end
 
-cooperation["gpu.group.barrier"] = function(graph)
+groups["gpu.group.barrier"] = function(graph)
   graph:effect("barrier", "nil")
 end
 
-cooperation["gpu.group.shared"] = function(graph, element, ...)
+groups["gpu.group.shared"] = function(graph, element, ...)
   local dimensions, count = { ... }, graph:constant(1)
   if dimensions[1] and dimensions[1].kind == "shape" then
     dimensions = { table.unpack(dimensions[1]) }
@@ -76,7 +76,7 @@ cooperation["gpu.group.shared"] = function(graph, element, ...)
 end
 
 for _, operation in ipairs({ "add", "min", "max", "exchange", "compare_exchange" }) do
-  cooperation["gpu.atomic." .. operation] = function(graph, buffer, key, ...)
+  groups["gpu.atomic." .. operation] = function(graph, buffer, key, ...)
     local name, given = graph.builtin, { ... }
     buffer = graph:present(buffer or Graph.NIL, "update")
     if
@@ -104,8 +104,8 @@ for _, operation in ipairs({ "add", "min", "max", "exchange", "compare_exchange"
       local free = operation == "add" and element.least and numbers.is_number(value)
       given[index] = free and numbers.to_integer(graph, value) or buffers.fit(graph, buffer, value)
     end
-    local kind = element.least and "integer" or "float"
-    local old = graph:effect("atomic", kind, pointer, position, buffer[2], table.unpack(given))
+    local old =
+      graph:effect("atomic", element.kind, pointer, position, buffer[2], table.unpack(given))
     old.operation = operation
     if sums then
       buffers.fit(graph, buffer, graph:add("add", "integer", old, given[1]))
@@ -114,4 +114,4 @@ for _, operation in ipairs({ "add", "min", "max", "exchange", "compare_exchange"
   end
 end
 
-return cooperation
+return groups

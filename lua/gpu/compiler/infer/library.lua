@@ -1,9 +1,9 @@
 -- The C functions that a kernel can call, known by their addresses: the basic ones here, the rest
--- in `mathematics` and `cooperation`.
+-- in `mathematics` and `groups`.
 
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
-local cooperation = require "gpu.compiler.infer.cooperation"
+local groups = require "gpu.compiler.infer.groups"
 local mathematics = require "gpu.compiler.infer.mathematics"
 local operators = require "gpu.compiler.infer.operators"
 
@@ -139,6 +139,10 @@ BASIC["table.unpack"] = function(graph, object, first, last)
   return table.unpack(values)
 end
 
+BASIC["gpu.identity"] = function(_, value)
+  return value or Graph.NIL
+end
+
 ---@param script gpu.compiler.Script
 ---@return table<integer, string> names of the C functions, by address
 function library.names(script)
@@ -168,7 +172,7 @@ end
 ---@return gpu.compiler.Value[] results
 function library.call(graph, callee, arguments)
   local name = callee.builtin
-  local builtin = BASIC[name] or mathematics[name] or cooperation[name]
+  local builtin = BASIC[name] or mathematics[name] or groups[name]
   if not builtin then
     local advice = ADVICE[name] or "call it before the launch, and pass the result"
     graph:refuse("a kernel cannot call '%s'; %s", name or callee.origin, advice)

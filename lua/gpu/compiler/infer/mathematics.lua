@@ -164,4 +164,17 @@ local by_full_name = {}
 for name, builtin in pairs(functions) do
   by_full_name["math." .. name] = builtin
 end
+
+---Only the functions of gpu.compiler.scalars can name this one.
+function by_full_name.device(graph, name, ...)
+  if not name or name.kind ~= "string" then
+    graph:refuse("device takes the name of a function of OpenCL C, and then its operands")
+  end
+  local operands = { ... }
+  for index, operand in ipairs(operands) do
+    operands[index] = number(graph, operand)
+  end
+  return numbers.apply(graph, name.constant, table.unpack(operands))
+end
+
 return by_full_name

@@ -93,6 +93,21 @@ local function same_table(graph, a, b)
   return graph:constant(false)
 end
 
+---@param value gpu.compiler.Value
+---@param seen table<gpu.compiler.Value, true>
+---@return boolean whether it is an element of a `bool` buffer, or is made of one
+local function is_bool_element(value, seen)
+  if value.kind ~= "boolean" or seen[value] then
+    return false
+  end
+  seen[value] = true
+  local found = value.op == "load" or value.op == "operand"
+  for _, operand in ipairs(value) do
+    found = found or is_bool_element(operand, seen)
+  end
+  return found
+end
+
 ---@param graph gpu.compiler.Graph
 ---@param a gpu.compiler.Value
 ---@param b gpu.compiler.Value
@@ -118,6 +133,10 @@ local function equal(graph, a, b)
     end
     return graph:select(a.truthy, graph:both(graph:truth(b), equal(graph, a.value, other)), absent)
   elseif kind ~= Graph.type_of(b) then
+    local other = numbers.is_number(a) and b or numbers.is_number(b) and a
+    if other and is_bool_element(other, {}) then
+      graph:refuse("attempt to compare a bool element with a number; it is true or false already")
+    end
     graph:note_condition(a.kind == "boolean" and b or b.kind == "boolean" and a or Graph.NIL)
     return graph:constant(false)
   elseif kind == "number" or kind == "boolean" then

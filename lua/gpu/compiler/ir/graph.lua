@@ -310,6 +310,9 @@ function Graph:misuse(action, value)
   local kind, name = Graph.type_of(value), value.origin or value.name
   local advice = kind == "string" and "; a kernel has no strings but its messages, so use numbers"
     or name and (" ('%s')"):format(name)
+  if kind == "boolean" and (action:find("^perform") or action == "compare") then
+    advice = (advice or "") .. "; 'x and 1 or 0' makes a number of it"
+  end
   return self:refuse("attempt to %s a %s value%s", action, kind, advice or "")
 end
 

@@ -1,6 +1,7 @@
 -- Removes what the device need not do: phis with one source, checks that cannot fail, values that
 -- nothing uses, and the high halves of integers that are masked later.
 
+local elements = require "gpu.compiler.ir.elements"
 local hoist = require "gpu.compiler.passes.bounds"
 local ranges = require "gpu.compiler.passes.ranges"
 
@@ -154,7 +155,10 @@ local function narrow_masked(graph)
       local value = block[index]
       local ring = simplify.is_ring(value)
       value.only_low_bits = ring and not whole[value] and ranges.type_of(value) == "long" or nil
-      for _, operand in ipairs(ring and ranges.type_of(value) ~= "long" and {} or value) do
+      local returned = value.op == "return" and elements[value.element]
+      local masks = ring and ranges.type_of(value) ~= "long"
+        or returned and returned.kind == "integer" and returned.size <= 4
+      for _, operand in ipairs(masks and {} or value) do
         whole[operand] = true
       end
     end
