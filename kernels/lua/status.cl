@@ -1,4 +1,4 @@
-// The device's side of the status record. src/core/queue/status.h has its layout.
+// The device's side of the status record. src/core/stream/status.h has its layout.
 
 #define gpu_unlikely(condition) __builtin_expect(condition, 0)
 

@@ -1,7 +1,7 @@
 /* The parsers that are written in C, as functions of Lua. */
+#include "core/cache.h"
 #include "core/device/probe.h"
 #include "core/device/verdict.h"
-#include "core/program/cache.h"
 #include "format/format.h"
 #include "os/machine.h"
 #include "os/pe.h"

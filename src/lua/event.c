@@ -1,7 +1,7 @@
 /* The event type: a point in a stream, or the end of a compilation. */
 #include "lua/event.h"
 
-#include "lua/kernel/job.h"
+#include "lua/planner/job.h"
 
 enum { JOB = 1 };
 

@@ -4,9 +4,9 @@
 #include "lua/doctor.h"
 #include "lua/event.h"
 #include "lua/help.h"
-#include "lua/kernel/job.h"
 #include "lua/kernel/plan.h"
 #include "lua/planner/intrinsics.h"
+#include "lua/planner/job.h"
 
 _Static_assert(LUA_VERSION_NUM == 504 && sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8,
                "gpu needs Lua 5.4 with 64-bit integers and floats");

@@ -3,12 +3,12 @@
 #ifndef GPU_CORE_CONTEXT_H
 #define GPU_CORE_CONTEXT_H
 
-#include "core/memory/transfer.h"
-#include "core/memory/window.h"
 #include "core/program/worker.h"
+#include "core/queue/element.h"
 #include "core/queue/event.h"
 #include "core/queue/recording.h"
-#include "core/queue/watch.h"
+#include "core/queue/timer.h"
+#include "core/queue/transfer.h"
 
 #define GPU_PATIENCE 2.0 /* seconds that closing and exit wait for queued work */
 

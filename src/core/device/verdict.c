@@ -1,7 +1,7 @@
 #include "core/device/verdict.h"
 
+#include "core/cache.h"
 #include "core/device/probe.h"
-#include "core/program/cache.h"
 #include "os/machine.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef GPU_CORE_STAGING_H
 #define GPU_CORE_STAGING_H
 
-#include "core/queue/mark.h"
+#include "core/stream/fence.h"
 
 #define GPU_LARGEST_STAGE ((size_t)16 << 20)
 

@@ -2,7 +2,7 @@
 #ifndef GPU_CORE_EVENT_H
 #define GPU_CORE_EVENT_H
 
-#include "core/queue/stream.h"
+#include "core/stream/stream.h"
 
 typedef struct gpu_event {
   gpu_stream *stream;

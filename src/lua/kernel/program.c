@@ -2,8 +2,8 @@
 #include "lua/kernel/program.h"
 
 #include "lua/buffer/buffer.h"
-#include "lua/kernel/job.h"
 #include "lua/kernel/plan.h"
+#include "lua/planner/job.h"
 #include "lua/planner/planner.h"
 
 #include <string.h>

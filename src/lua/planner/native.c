@@ -1,6 +1,6 @@
 /* gpu.native: what bundled Lua may ask of C. lua/meta/native.lua describes it. */
+#include "core/cache.h"
 #include "core/device/choice.h"
-#include "core/program/cache.h"
 #include "lua/doctor.h"
 #include "lua/planner/planner.h"
 #include "lua/planner/script.h"

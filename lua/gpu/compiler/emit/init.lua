@@ -8,7 +8,7 @@ local Writer = require "gpu.compiler.emit.statements"
 local elements = require "gpu.compiler.ir.elements"
 local select_helpers = require "gpu.compiler.emit.helpers"
 
--- As in src/core/queue/status.h.
+-- As in src/core/stream/status.h.
 local RECORD = { site = 1, item = 2, details = 5 }
 
 ---A built-in has the place of its caller. Without it, all callers can share one program.

@@ -222,7 +222,7 @@ function Graph.goes_back(block)
   return block.exit == "jump" and block.position == 2 and block.target.loops and true or false
 end
 
----Turns text and values into a template, as src/core/queue/status.h describes it, and its operands.
+---Turns text and values into a template, as src/core/stream/status.h describes it, and its operands.
 ---@param parts (string|gpu.compiler.Value)[]
 ---@param into gpu.compiler.Value[]
 ---@return string template

@@ -1,4 +1,4 @@
-#include "lua/kernel/job.h"
+#include "lua/planner/job.h"
 
 #include "core/device/registry.h"
 #include "lua/planner/planner.h"

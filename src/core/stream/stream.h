@@ -3,7 +3,7 @@
 #define GPU_CORE_STREAM_H
 
 #include "core/memory/staging.h"
-#include "core/queue/status.h"
+#include "core/stream/status.h"
 
 /* For each context, its main one included. Owners beyond that share. */
 #define GPU_MAX_STREAMS 16

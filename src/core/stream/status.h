@@ -13,7 +13,7 @@
 #ifndef GPU_CORE_STATUS_H
 #define GPU_CORE_STATUS_H
 
-#include "core/queue/mark.h"
+#include "core/stream/fence.h"
 
 typedef struct {
   void *record, *mirror;

@@ -2,7 +2,7 @@
 #ifndef GPU_CORE_WATCH_H
 #define GPU_CORE_WATCH_H
 
-#include "core/queue/stream.h"
+#include "core/stream/stream.h"
 
 typedef struct gpu_session gpu_session;
 

@@ -1,5 +1,5 @@
 /* An entry is a header, its whole key, then its value. So a hash only chooses the file's name. */
-#include "core/program/cache.h"
+#include "core/cache.h"
 
 #include "base/text.h"
 #include "os/os.h"
