@@ -1,21 +1,13 @@
-/* What follows a wait: printed text, failures, and letting go of what queued work needed. */
+#include "core/wait.h"
+
+#include "core/block/loan.h"
+#include "core/block/order.h"
 #include "core/device/context.h"
-
-#include <string.h>
-
-bool gpu_context_may_wait(const gpu_context *context, gpu_error *error) {
-  return !gpu_session_recording(context->session) ||
-         gpu_fail(error, GPU_NOT_ALLOWED,
-                  "a recording cannot read, wait or make an event; do that outside gpu.record");
-}
-
-GPU_RARE void gpu_context_note_kernel(gpu_context *context, const char *name) {
-  size_t used = strlen(context->kernels);
-  if (used + strlen(name) + sizeof ", , ..." <= sizeof context->kernels)
-    gpu_append(context->kernels, sizeof context->kernels, "%s%s", used ? ", " : "", name);
-  else if (!strstr(context->kernels, "..."))
-    gpu_append(context->kernels, sizeof context->kernels, ", ...");
-}
+#include "core/program/program.h"
+#include "core/stream/fence.h"
+#include "core/stream/handle.h"
+#include "core/stream/status.h"
+#include "core/stream/stream.h"
 
 static bool flush_printed(gpu_context *context, bool may_block, gpu_error *error) {
   bool all_idle = true;
@@ -76,4 +68,22 @@ bool gpu_context_finish(gpu_context *context, gpu_error *error) {
     if (!end || !gpu_mark_wait(stream, end, error)) return false;
   }
   return gpu_context_report(context, true, error);
+}
+
+bool gpu_stream_wait(gpu_stream *stream, uint64_t sequence, gpu_error *error) {
+  if (!gpu_context_may_wait(stream->context, error)) return false;
+  if (sequence > stream->completed) {
+    const gpu_mark *mark = gpu_stream_mark(stream, sequence, error);
+    if (!mark || !gpu_mark_wait(stream, mark, error)) return false;
+  }
+  return gpu_context_report(stream->context, true, error);
+}
+
+bool gpu_block_wait(gpu_block *block, bool writes, gpu_error *error) {
+  gpu_context *context = block->context;
+  if (!gpu_share_permits(block, writes, error)) return false;
+  for (int i = 0; i < context->stream_count; i++)
+    if (!gpu_stream_wait(&context->streams[i], gpu_block_conflict(block, i, writes), error))
+      return false;
+  return true;
 }

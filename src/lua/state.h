@@ -5,7 +5,7 @@
 #ifndef GPU_LUA_STATE_H
 #define GPU_LUA_STATE_H
 
-#include "core/device/context.h"
+#include "core/session.h"
 #include "luagpu.h"
 
 #include <lauxlib.h>

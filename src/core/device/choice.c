@@ -1,5 +1,7 @@
 #include "core/device/choice.h"
 
+#include "core/device/compiler.h"
+#include "core/device/context.h"
 #include "core/device/registry.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef GPU_CORE_CHOICE_H
 #define GPU_CORE_CHOICE_H
 
-#include "core/device/context.h"
+#include "core/types.h"
 
 typedef struct {
   gpu_context *contexts[GPU_BACKEND_COUNT * GPU_MAX_DEVICES];

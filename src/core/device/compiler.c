@@ -1,6 +1,6 @@
-/* Knowing a device's compiler without loading it. */
+#include "core/device/compiler.h"
+
 #include "core/cache.h"
-#include "core/device/context.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef GPU_CORE_REGISTRY_H
 #define GPU_CORE_REGISTRY_H
 
-#include "core/device/context.h"
+#include "core/types.h"
 
 typedef struct {
   gpu_listing listing; /* has no device when the backend is not available */

@@ -3,7 +3,7 @@
 #define GPU_CORE_VERDICT_H
 
 #include "backend/opencl/drivers.h"
-#include "core/device/context.h"
+#include "core/types.h"
 
 /* OpenCL's `load`, with only the safe drivers; with all of them where the probe cannot start. */
 bool gpu_verdict_load(const gpu_session *session, gpu_listing *listing, gpu_error *error);

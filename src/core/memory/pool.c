@@ -1,58 +1,12 @@
-#include "core/queue/command.h"
+#include "core/memory/pool.h"
 
-#include <stdlib.h>
+#include "core/block/block.h"
+#include "core/block/order.h"
+#include "core/device/context.h"
+#include "core/wait.h"
 
-#define GRAIN 512
 #define LEAST_SLACK ((uint64_t)64 << 20)
 #define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
-
-bool gpu_ranges_overlap(gpu_range a, gpu_range b) {
-  if (a.block->context->backend != b.block->context->backend) return false;
-  bool addresses = !a.block->context->backend->slice;
-  uintptr_t first = a.offset + (addresses ? (uintptr_t)a.block->handle : 0);
-  uintptr_t second = b.offset + (addresses ? (uintptr_t)b.block->handle : 0);
-  return (addresses || a.block->handle == b.block->handle) && first < second + b.bytes &&
-         second < first + a.bytes;
-}
-
-/* Sizes rise by GRAIN, then by an eighth of the power of two below. */
-static int size_class(size_t bytes, size_t *rounded) {
-  size_t steps = bytes ? (bytes - 1) / GRAIN : 0;
-  int doublings = 0;
-  for (; steps >= 16; steps >>= 1) doublings++;
-  *rounded = (steps + 1) * GRAIN << doublings;
-  return doublings * 8 + (int)steps;
-}
-
-static gpu_pool *pool_of(const gpu_block *block) {
-  return block->host ? &block->context->pinned_pool : &block->context->pool;
-}
-
-static gpu_block *new_record(gpu_context *context, gpu_error *error) {
-  gpu_block *block = context->spare_blocks;
-  if (block) {
-    context->spare_blocks = block->next_free;
-    return block;
-  }
-  block = gpu_allocate(sizeof *block, error);
-  if (!block) return NULL;
-  block->context = context;
-  block->next = context->blocks;
-  context->blocks = block;
-  return block;
-}
-
-static void retire_record(gpu_block *block) {
-  gpu_context *context = block->context;
-  *block = (gpu_block){context, .generation = block->generation, .next_free = context->spare_blocks,
-                       .next = block->next};
-  context->spare_blocks = block;
-}
-
-static void release(const gpu_block *block) {
-  const gpu_context *context = block->context;
-  context->backend->release(context->device, context->stream->handle, block->handle, block->host);
-}
 
 /* Releases cached blocks, the largest first, until at most `keep` bytes are left. */
 static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_error *error) {
@@ -64,8 +18,8 @@ static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_erro
       gpu_block *block = pool->free[index];
       pool->free[index] = block->next_free;
       pool->cached -= block->size;
-      release(block);
-      retire_record(block);
+      gpu_block_release(block);
+      gpu_block_retire(block);
     }
   }
   return true;
@@ -142,20 +96,21 @@ static GPU_RARE gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t
     gpu_error_set(error, GPU_OUT_OF_MEMORY, "the device is full");
     return NULL;
   }
-  gpu_block *block = make_room(context, pool, size, error) ? new_record(context, error) : NULL;
+  gpu_block *block =
+      make_room(context, pool, size, error) ? gpu_block_create(context, error) : NULL;
   if (!block) return NULL;
   void *host = NULL;
   if (!context->backend->allocate(context->device, context->stream->handle, size, &block->handle,
                                   pool->pinned ? &host : NULL, error)) {
-    retire_record(block);
+    gpu_block_retire(block);
     gpu_context_failed(context, error);
     return NULL;
   }
   block->host = host;
   block->size = size;
   if (!host && !prepare(block, error)) {
-    release(block);
-    retire_record(block);
+    gpu_block_release(block);
+    gpu_block_retire(block);
     return NULL;
   }
   return block;
@@ -192,7 +147,7 @@ gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu
     return refuse(context, bytes, error);
   }
   size_t size;
-  int index = size_class(bytes, &size);
+  int index = gpu_size_class(bytes, &size);
   if (size > largest) size = (size_t)largest;
   if (!within_limits(context, size, error)) return refuse(context, bytes, error);
 
@@ -206,7 +161,7 @@ gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu
   } else {
     block = allocate(context, pool, size, error);
     /* A buffer that fits only unrounded still fits. */
-    if (!block && error->kind == GPU_OUT_OF_MEMORY && size - bytes > GRAIN)
+    if (!block && error->kind == GPU_OUT_OF_MEMORY && size - bytes > GPU_GRAIN)
       block = allocate(context, pool, bytes, error);
     if (!block) return refuse(context, bytes, error);
   }
@@ -215,60 +170,6 @@ gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu
   block->holders = 1;
   block->stamp = ++context->clock;
   return block;
-}
-
-gpu_block *gpu_pool_wrap(gpu_context *context, void *handle, size_t bytes, gpu_error *error) {
-  gpu_block *block = new_record(context, error);
-  if (!block) return NULL;
-  block->handle = handle;
-  block->size = bytes;
-  block->holders = 1;
-  return block;
-}
-
-static void cache(gpu_block *block) {
-  gpu_pool *pool = pool_of(block);
-  size_t rounded;
-  int index = size_class(block->size, &rounded);
-  /* An unrounded block can serve only the class below its own. */
-  if (block->size < rounded && block->size < block->context->device->max_allocation) index--;
-  block->next_free = pool->free[index];
-  pool->free[index] = block;
-  pool->cached += block->size;
-  block->share = (gpu_share){0};
-}
-
-void gpu_pool_take_back(gpu_block *block) {
-  if (block->module) gpu_module_drop(block->module);
-  if (block->module || block->share.foreign) {
-    retire_record(block);
-    return;
-  }
-  gpu_pool *pool = pool_of(block);
-  pool->used -= block->size;
-  if (pool->survived > pool->used) pool->survived = pool->used;
-  /* A borrower's work may be queued where we cannot see it, but the driver can. */
-  if (block->share.was_lent) {
-    release(block);
-    retire_record(block);
-  } else {
-    cache(block);
-  }
-}
-
-static void give_back(gpu_block *block) {
-  block->generation++;
-  if (!block->share.known || !gpu_share_keeps(block)) gpu_pool_take_back(block);
-}
-
-void gpu_block_drop(gpu_block *block) {
-  if (--block->holders == 0) give_back(block);
-}
-
-void gpu_block_free(gpu_block *block) {
-  gpu_pool *pool = pool_of(block);
-  pool->reserve = gpu_larger(pool->reserve, 2 * pool->used);
-  give_back(block);
 }
 
 static bool outgrows(const gpu_pool *pool, size_t bytes, uint64_t slack) {
@@ -294,15 +195,6 @@ uint64_t gpu_pool_available(gpu_context *context) {
 void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_bytes) {
   pool->slack = slack_for(pool, heap_bytes);
   uint64_t grown = pool->used - pool->survived;
-  uint64_t cap = gpu_larger((gpu_pool_available(context) + pool->cached + grown) / 2, GRAIN);
+  uint64_t cap = gpu_larger((gpu_pool_available(context) + pool->cached + grown) / 2, GPU_GRAIN);
   if (pool->slack > cap) pool->slack = cap;
-}
-
-void gpu_pool_close(gpu_context *context, bool may_release) {
-  while (context->blocks) {
-    gpu_block *block = context->blocks;
-    context->blocks = block->next;
-    if (may_release && block->handle && !block->module && !block->share.foreign) release(block);
-    free(block);
-  }
 }

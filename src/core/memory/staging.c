@@ -1,4 +1,9 @@
+#include "core/memory/staging.h"
+
 #include "core/device/context.h"
+#include "core/stream/fence.h"
+#include "core/stream/handle.h"
+#include "core/wait.h"
 
 #include <string.h>
 

@@ -1,19 +1,10 @@
-/* A stream's pinned memory for copies, in two halves: the host fills one while the device works on
- * the other. */
+/* Room in a stream's pinned memory, for copies. */
 #ifndef GPU_CORE_STAGING_H
 #define GPU_CORE_STAGING_H
 
-#include "core/stream/fence.h"
+#include "core/types.h"
 
 #define GPU_LARGEST_STAGE ((size_t)16 << 20)
-
-typedef struct {
-  void *handle;
-  char *host;
-  size_t half_size, position;
-  int half;
-  gpu_mark left[2]; /* when each half was last left */
-} gpu_staging;
 
 /* Makes the halves fit `bytes`, as far as they grow. */
 bool gpu_staging_grow(gpu_stream *stream, size_t bytes, gpu_error *error);

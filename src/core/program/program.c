@@ -1,4 +1,7 @@
+#include "core/program/program.h"
+
 #include "core/device/context.h"
+#include "core/stream/handle.h"
 
 #include <stdlib.h>
 
@@ -40,6 +43,18 @@ static void destroy(gpu_module *module, bool release) {
   free(module);
 }
 
+void gpu_graphs_sweep(gpu_context *context, bool release) {
+  for (gpu_graph **link = &context->graphs, *graph; (graph = *link) != NULL;) {
+    if (!graph->dropped) {
+      link = &graph->next;
+      continue;
+    }
+    *link = graph->next;
+    if (release && graph->handle) context->backend->graph_destroy(context->device, graph->handle);
+    free(graph);
+  }
+}
+
 void gpu_modules_sweep(gpu_context *context) {
   if (!context->modules_dropped) return;
   for (int i = 0; i < context->stream_count; i++)
@@ -74,27 +89,6 @@ gpu_kernel *gpu_module_kernel(gpu_module *module, const char *symbol, int parame
   kernel->next = module->kernels;
   module->kernels = kernel;
   return kernel;
-}
-
-gpu_block *gpu_module_global(gpu_module *module, const char *symbol, gpu_error *error) {
-  gpu_context *context = module->context;
-  void *handle = NULL;
-  size_t bytes = 0;
-  if (!context->backend->global(context->device, module->handle, symbol, &handle, &bytes, error)) {
-    gpu_context_failed(context, error);
-    return NULL;
-  }
-  /* From here on the module's kernels keep to the main stream. */
-  for (gpu_stream *other = context->streams; other < context->streams + context->stream_count;
-       other++)
-    if (!module->has_variables && !gpu_stream_follow(context->streams, other, other->queued, error))
-      return NULL;
-  gpu_block *block = gpu_pool_wrap(context, handle, bytes, error);
-  if (!block) return NULL;
-  block->module = module;
-  module->holders++;
-  module->has_variables = true;
-  return block;
 }
 
 void gpu_modules_close(gpu_context *context, bool release) {

@@ -1,4 +1,4 @@
-#include "core/device/context.h"
+#include "core/program/worker.h"
 
 #define POLL_SECONDS 1e-3
 #define EXIT_SECONDS 60 /* for a compiler that never returns */

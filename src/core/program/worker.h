@@ -2,23 +2,7 @@
 #ifndef GPU_CORE_WORKER_H
 #define GPU_CORE_WORKER_H
 
-#include "os/os.h"
-
-typedef struct gpu_session gpu_session;
-
-/* A job stays in place until it is done, or its worker is closed. */
-typedef struct gpu_job {
-  void (*run)(struct gpu_job *job);
-  gpu_os_flag done;
-  struct gpu_job *next;
-} gpu_job;
-
-typedef struct gpu_worker {
-  gpu_job *waiting;
-  bool running, started;
-  gpu_os_thread thread;
-  struct gpu_worker *next; /* among those whose thread has not been joined */
-} gpu_worker;
+#include "core/types.h"
 
 /* Where no thread can start, the job runs at once. */
 void gpu_worker_add(gpu_worker *worker, gpu_job *job);

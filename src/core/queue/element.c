@@ -1,4 +1,8 @@
+#include "core/queue/element.h"
+
+#include "core/block/block.h"
 #include "core/device/context.h"
+#include "core/queue/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>

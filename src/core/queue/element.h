@@ -1,18 +1,9 @@
 /* Single elements, read through copies of device memory that hold while their block's stamp does.
  */
-#ifndef GPU_CORE_WINDOW_H
-#define GPU_CORE_WINDOW_H
+#ifndef GPU_CORE_ELEMENT_H
+#define GPU_CORE_ELEMENT_H
 
-#include "core/memory/pool.h"
-
-typedef struct {
-  struct gpu_window {
-    uint64_t stamp, last_hit;
-    size_t offset;
-    char *data;
-  } windows[8];
-  uint64_t hits;
-} gpu_read_ahead;
+#include "core/types.h"
 
 /* The range is one aligned element. */
 bool gpu_element_get(void *to, gpu_range from, gpu_error *error);

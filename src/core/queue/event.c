@@ -1,4 +1,10 @@
+#include "core/queue/event.h"
+
 #include "core/device/context.h"
+#include "core/stream/fence.h"
+#include "core/stream/handle.h"
+#include "core/stream/stream.h"
+#include "core/wait.h"
 
 #include <stdlib.h>
 

@@ -2,13 +2,7 @@
 #ifndef GPU_CORE_EVENT_H
 #define GPU_CORE_EVENT_H
 
-#include "core/stream/stream.h"
-
-typedef struct gpu_event {
-  gpu_stream *stream;
-  gpu_mark mark;
-  struct gpu_event *next, *next_free;
-} gpu_event;
+#include "core/types.h"
 
 /* An event after all the work that was meant for the stream. */
 gpu_event *gpu_event_create(gpu_stream *stream, gpu_error *error);

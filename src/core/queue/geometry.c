@@ -1,5 +1,4 @@
-/* The size and the group of a launch. */
-#include "core/queue/launch.h"
+#include "core/queue/geometry.h"
 
 #include <string.h>
 

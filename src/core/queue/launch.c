@@ -1,6 +1,14 @@
 #include "core/queue/launch.h"
 
-#include "core/queue/command.h"
+#include "core/block/block.h"
+#include "core/block/order.h"
+#include "core/device/context.h"
+#include "core/memory/pool.h"
+#include "core/queue/recording.h"
+#include "core/queue/timer.h"
+#include "core/queue/transfer.h"
+#include "core/stream/status.h"
+#include "core/stream/stream.h"
 
 #include <string.h>
 

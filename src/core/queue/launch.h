@@ -2,11 +2,8 @@
 #ifndef GPU_CORE_LAUNCH_H
 #define GPU_CORE_LAUNCH_H
 
-#include "core/device/context.h"
-
-/* Checks the size, group and shared memory, and chooses the group where it is all zeros. Every
- * dimension of the size is above 0. The error's text completes "bad argument (...)". */
-bool gpu_launch_shape(const gpu_kernel *kernel, gpu_launch *launch, gpu_error *error);
+#include "core/queue/geometry.h"
+#include "core/types.h"
 
 /* `blocks[i]` is the block of argument i, or NULL if that is no memory or a null pointer; the
  * argument's `memory` and `size` say which part of it. */

@@ -1,5 +1,7 @@
 #include "core/queue/product.h"
 
+#include "core/block/order.h"
+#include "core/device/context.h"
 #include "core/queue/command.h"
 
 bool gpu_product_offer(const gpu_product *product, gpu_block *result, gpu_block *a, gpu_block *b,

@@ -2,7 +2,7 @@
 #ifndef GPU_CORE_PRODUCT_H
 #define GPU_CORE_PRODUCT_H
 
-#include "core/device/context.h"
+#include "core/types.h"
 
 /* Offers the library a product whose memory lies in the three blocks. A refusal is no failure: it
  * leaves `*queued` false, and its reason in `error`. */

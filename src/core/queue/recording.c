@@ -1,3 +1,10 @@
+#include "core/queue/recording.h"
+
+#include "core/block/block.h"
+#include "core/block/order.h"
+#include "core/device/context.h"
+#include "core/memory/pool.h"
+#include "core/program/program.h"
 #include "core/queue/command.h"
 
 #include <stdlib.h>

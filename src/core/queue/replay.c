@@ -1,7 +1,12 @@
-/* Queueing a recording: each run of launches as a graph where the backend has them, and all else
- * as it was first asked for. */
+#include "core/queue/replay.h"
+
+#include "core/block/order.h"
+#include "core/device/context.h"
 #include "core/queue/command.h"
 #include "core/queue/launch.h"
+#include "core/queue/timer.h"
+#include "core/queue/transfer.h"
+#include "core/stream/stream.h"
 
 #include <stdlib.h>
 
@@ -96,16 +101,4 @@ bool gpu_recording_replay(gpu_recording *recording, gpu_error *error) {
     }
   }
   return true;
-}
-
-void gpu_graphs_sweep(gpu_context *context, bool release) {
-  for (gpu_graph **link = &context->graphs, *graph; (graph = *link) != NULL;) {
-    if (!graph->dropped) {
-      link = &graph->next;
-      continue;
-    }
-    *link = graph->next;
-    if (release && graph->handle) context->backend->graph_destroy(context->device, graph->handle);
-    free(graph);
-  }
 }

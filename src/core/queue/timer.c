@@ -1,4 +1,9 @@
+#include "core/queue/timer.h"
+
 #include "core/device/context.h"
+#include "core/ready.h"
+#include "core/stream/handle.h"
+#include "core/wait.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,32 +1,10 @@
 /* Timing each command between two events, for as long as the session is watched. */
-#ifndef GPU_CORE_WATCH_H
-#define GPU_CORE_WATCH_H
+#ifndef GPU_CORE_TIMER_H
+#define GPU_CORE_TIMER_H
 
-#include "core/stream/stream.h"
-
-typedef struct gpu_session gpu_session;
+#include "core/types.h"
 
 #define GPU_MAX_SPANS 1000000
-
-typedef struct {
-  int depth;        /* watchers, which nest */
-  int tracing;      /* those of them that want the spans */
-  int of_finalizer; /* those of them that a finalizer started */
-  double start;
-  /* For each command, as string.unpack's "ddi8i8zz": its start and its length in seconds, its
-   * bytes or 0 for a kernel, its stream's number, its device's id, and its name. */
-  gpu_text spans;
-  size_t count;
-} gpu_watch;
-
-/* A context's commands whose times have not been read yet. */
-typedef struct {
-  struct gpu_timed *commands;
-  int count;
-  void *origin; /* an event before them */
-  double origin_time;
-  double busy; /* seconds in which at least one watched command ran */
-} gpu_timing;
 
 /* Waits for the session's work, and reads its times. */
 bool gpu_watch_settle(gpu_session *session, gpu_error *error);

@@ -1,4 +1,14 @@
+#include "core/queue/transfer.h"
+
+#include "core/block/block.h"
+#include "core/block/order.h"
+#include "core/device/context.h"
+#include "core/memory/pool.h"
+#include "core/memory/staging.h"
 #include "core/queue/command.h"
+#include "core/queue/recording.h"
+#include "core/stream/stream.h"
+#include "core/wait.h"
 
 #include <stdlib.h>
 #include <string.h>

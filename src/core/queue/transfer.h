@@ -3,7 +3,7 @@
 #ifndef GPU_CORE_TRANSFER_H
 #define GPU_CORE_TRANSFER_H
 
-#include "core/memory/pool.h"
+#include "core/types.h"
 
 bool gpu_upload(gpu_range to, const void *from, gpu_error *error);
 bool gpu_download(void *to, gpu_range from, gpu_error *error);

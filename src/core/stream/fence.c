@@ -1,16 +1,8 @@
-#include "core/device/context.h"
+#include "core/stream/fence.h"
 
-/* A wait polls, so that Ctrl-C can break it off. At first it spins: long on a GPU, briefly where
- * the kernel needs this core. Then it sleeps for a fraction of the time that has passed. */
-static void pause_after(const gpu_device *device, double waited) {
-  bool on_cpu = device->type == GPU_TYPE_CPU;
-  if (waited < (on_cpu ? 100e-6 : 10e-3)) {
-    if (on_cpu || waited > 1e-3) gpu_os_sleep(0);
-    return;
-  }
-  double seconds = waited / (on_cpu ? 32 : 128);
-  gpu_os_sleep(seconds < 5e-3 ? seconds : 5e-3);
-}
+#include "core/device/context.h"
+#include "core/stream/handle.h"
+#include "core/stream/status.h"
 
 GPU_RARE bool gpu_mark_set(gpu_stream *stream, gpu_mark *mark, gpu_error *error) {
   gpu_context *context = stream->context;
@@ -43,19 +35,6 @@ bool gpu_mark_poll(gpu_stream *stream, const gpu_mark *mark, gpu_error *error) {
   return true;
 }
 
-bool gpu_event_await(gpu_context *context, void *event, gpu_error *error) {
-  gpu_session *session = context->session;
-  double start = gpu_os_now();
-  for (bool first = true, done = false;; first = false) {
-    if (session->interrupted(session, first))
-      return gpu_fail(error, GPU_INTERRUPTED, "the work stays queued");
-    if (!context->backend->event_poll(context->device, event, &done, error))
-      return gpu_context_failed(context, error);
-    if (done) return true;
-    pause_after(context->device, gpu_os_now() - start);
-  }
-}
-
 GPU_RARE bool gpu_mark_wait(gpu_stream *stream, const gpu_mark *mark, gpu_error *error) {
   if (mark->sequence <= stream->completed) return true;
   if (!gpu_event_await(stream->context, mark->event, error)) return false;
@@ -66,22 +45,4 @@ GPU_RARE bool gpu_mark_wait(gpu_stream *stream, const gpu_mark *mark, gpu_error 
 void gpu_mark_destroy(const gpu_context *context, gpu_mark *mark) {
   if (mark->event) context->backend->event_destroy(context->device, mark->event);
   mark->event = NULL;
-}
-
-bool gpu_stream_drain(gpu_device *device, void *handle, double deadline) {
-  const gpu_backend *backend = device->backend;
-  if (gpu_os_flag_get(&device->lost) || gpu_os_flag_get(&device->stuck)) return false;
-  gpu_error ignored;
-  void *event = NULL;
-  bool done = false, sound = backend->event_record(device, handle, false, &event, &ignored);
-  double start = gpu_os_now();
-  while (sound && (sound = backend->event_poll(device, event, &done, &ignored)) && !done) {
-    if (gpu_os_now() > deadline) {
-      gpu_os_flag_set(&device->stuck, true);
-      return false;
-    }
-    pause_after(device, gpu_os_now() - start);
-  }
-  if (event) backend->event_destroy(device, event);
-  return sound && backend->stream_finish(device, handle, &ignored);
 }

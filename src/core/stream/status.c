@@ -1,4 +1,7 @@
+#include "core/stream/status.h"
+
 #include "core/device/context.h"
+#include "core/stream/handle.h"
 
 #include <stdio.h>
 #include <string.h>

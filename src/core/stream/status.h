@@ -13,17 +13,7 @@
 #ifndef GPU_CORE_STATUS_H
 #define GPU_CORE_STATUS_H
 
-#include "core/stream/fence.h"
-
-typedef struct {
-  void *record, *mirror;
-  uint64_t *words; /* the mirror's address */
-  /* The mirror has two places for the words before the lines. After a failure is reported the
-   * other is used, since copies that still show that failure may be on their way. */
-  int head;
-  bool armed, prints; /* a kernel queued since the last report can write it; can print */
-  bool stale;         /* it may have changed since the last copy was queued */
-} gpu_status;
+#include "core/types.h"
 
 /* Makes the record the first time. */
 bool gpu_status_open(gpu_stream *stream, gpu_error *error);

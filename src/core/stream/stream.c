@@ -1,4 +1,9 @@
+#include "core/stream/stream.h"
+
 #include "core/device/context.h"
+#include "core/stream/fence.h"
+#include "core/stream/handle.h"
+#include "core/stream/status.h"
 
 #define MAX_IN_FLIGHT 4096
 
@@ -37,32 +42,6 @@ gpu_stream *gpu_stream_take(gpu_context *context, gpu_error *error) {
     best = gpu_stream_open(context, NULL, error);
   if (best) best->owners++;
   return best;
-}
-
-bool gpu_handle_follow(gpu_context *context, void *handle, void *leader, gpu_error *error) {
-  const gpu_backend *backend = context->backend;
-  void *event = NULL;
-  bool ok = backend->event_record(context->device, leader, false, &event, error) &&
-            backend->stream_wait(context->device, handle, event, error);
-  if (event) backend->event_destroy(context->device, event);
-  return ok || gpu_context_failed(context, error);
-}
-
-bool gpu_stream_make_timed(gpu_stream *stream, gpu_error *error) {
-  gpu_context *context = stream->context;
-  void *timed = NULL;
-  if (stream->timed) return true;
-  if (!context->backend->stream_create(context->device, true, &timed, error))
-    return gpu_context_failed(context, error);
-  if (!gpu_handle_follow(context, timed, stream->handle, error)) {
-    context->backend->stream_destroy(context->device, timed);
-    return false;
-  }
-  gpu_contexts_lock();
-  stream->retired = stream->handle;
-  stream->handle = timed;
-  gpu_contexts_unlock();
-  return stream->timed = true;
 }
 
 bool gpu_stream_admit(gpu_stream *stream, gpu_error *error) {
@@ -109,19 +88,9 @@ bool gpu_stream_follow(gpu_stream *stream, gpu_stream *leader, uint64_t sequence
   return true;
 }
 
-bool gpu_stream_wait(gpu_stream *stream, uint64_t sequence, gpu_error *error) {
-  if (!gpu_context_may_wait(stream->context, error)) return false;
-  if (sequence > stream->completed) {
-    const gpu_mark *mark = gpu_stream_mark(stream, sequence, error);
-    if (!mark || !gpu_mark_wait(stream, mark, error)) return false;
-  }
-  return gpu_context_report(stream->context, true, error);
-}
-
 void gpu_stream_close(gpu_stream *stream) {
   gpu_context *context = stream->context;
   gpu_status_close(stream);
-  gpu_staging_release(stream);
   for (int i = 0; i < GPU_RECENT_MARKS; i++) gpu_mark_destroy(context, &stream->recent[i]);
   gpu_mark_destroy(context, &stream->brakes[0]);
   gpu_mark_destroy(context, &stream->brakes[1]);

@@ -2,7 +2,6 @@
 #include "format/dlpack.h"
 
 #include "core/device/choice.h"
-#include "core/queue/command.h"
 #include "lua/embed/host.h"
 
 #include <stdlib.h>
