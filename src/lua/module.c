@@ -5,6 +5,7 @@
 #include "lua/event.h"
 #include "lua/help.h"
 #include "lua/kernel/plan.h"
+#include "lua/kernel/script.h"
 #include "lua/planner/intrinsics.h"
 #include "lua/planner/job.h"
 

@@ -2,8 +2,8 @@
  * allocates nothing and runs no script. */
 #include "lua/kernel/variants.h"
 
+#include "lua/kernel/script.h"
 #include "lua/planner/planner.h"
-#include "lua/planner/script.h"
 
 #define MOST_PLANS 64
 #define MOST_COMPILATIONS 16 /* for one launch, while finalizers change what it reads */

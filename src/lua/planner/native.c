@@ -2,8 +2,8 @@
 #include "core/cache.h"
 #include "core/device/choice.h"
 #include "lua/doctor.h"
+#include "lua/kernel/script.h"
 #include "lua/planner/planner.h"
-#include "lua/planner/script.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "lua/planner/script.h"
+#include "lua/kernel/script.h"
 
 #include "lua/buffer/buffer.h"
 #include "lua/planner/intrinsics.h"
