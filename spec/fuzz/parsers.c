@@ -22,8 +22,9 @@ bool __wrap_gpu_probe_run(const char *action, const char *backend, const char *c
   return true;
 }
 
-bool __wrap_gpu_opencl_load(const char *const *sources, gpu_records *notes, gpu_listing *listing,
-                            gpu_error *error) {
+bool __wrap_gpu_opencl_load(const gpu_backend *backend, const char *const *sources,
+                            gpu_records *notes, gpu_listing *listing, gpu_error *error) {
+  (void)backend;
   (void)sources, (void)notes, (void)listing;
   return gpu_fail(error, GPU_NO_DEVICE, "no driver is opened");
 }

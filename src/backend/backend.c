@@ -1,12 +1,6 @@
 #include "backend/backend.h"
 
-#include "backend/cuda/cuda.h"
-#include "backend/hip/hip.h"
-#include "backend/opencl/opencl.h"
-
 #include <string.h>
-
-const gpu_backend *const gpu_backends[GPU_BACKEND_COUNT] = {&gpu_cuda, &gpu_hip, &gpu_opencl};
 
 gpu_device *gpu_device_create(const gpu_backend *backend, gpu_listing *listing, int ordinal,
                               size_t native_size, gpu_error *error) {

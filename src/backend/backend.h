@@ -6,7 +6,7 @@
 #ifndef GPU_BACKEND_H
 #define GPU_BACKEND_H
 
-#include "base/text.h"
+#include "base/record.h"
 #include "os/os.h"
 
 #define GPU_MAX_DEVICES 64     /* of one backend */
@@ -206,6 +206,10 @@ struct gpu_backend {
    * and the caller frees it. */
   gpu_device *(*adopt)(const gpu_listing *listing, const gpu_native *native, gpu_error *error);
 
+  /* Optional, for a backend of many drivers, which are first tried in a child process: `load` with
+   * only the libraries in `sources`, which ends with NULL. `notes` may be NULL. */
+  bool (*load_drivers)(const char *const *sources, gpu_records *notes, gpu_listing *listing,
+                       gpu_error *error);
   /* Optional: releases what the backend keeps for an adopted device. */
   void (*disown)(const gpu_device *device);
   /* Optional: whether a host's handle is memory of this device, of at least `bytes`. */
@@ -235,10 +239,6 @@ struct gpu_backend {
   bool (*slice)(const gpu_device *device, gpu_memory memory, size_t bytes, void **handle,
                 gpu_error *error);
 };
-
-/* In order of priority. */
-#define GPU_BACKEND_COUNT 3
-extern const gpu_backend *const gpu_backends[GPU_BACKEND_COUNT];
 
 /* For the backends themselves. */
 

@@ -10,7 +10,7 @@ bool gpu_blas_try(const char *file, void *argument) {
   if (!library && reason.code == ENOENT) return false;
   if (library &&
       gpu_symbols_load(library, blas->symbols, blas->symbol_count, blas->table, &reason) &&
-      (!blas->fits || blas->fits(&reason))) {
+      (!blas->fits || blas->fits(blas, &reason))) {
     blas->library = library;
     return true;
   }
@@ -31,9 +31,10 @@ static bool find(gpu_blas *blas) {
   return gpu_blas_try(file, blas);
 }
 
-bool gpu_blas_load(gpu_blas *blas, gpu_error *error) {
+bool gpu_blas_load(gpu_blas *blas, gpu_blas_driver driver, gpu_error *error) {
   gpu_os_lock(&blas->mutex);
   if (!blas->searched) {
+    blas->driver = driver;
     blas->found = find(blas);
     blas->searched = true;
   }

@@ -4,6 +4,12 @@
 
 #include "backend/backend.h"
 
+/* The loaded driver that a library must suit. All zeros where any will do. */
+typedef struct {
+  void *library;
+  int major;
+} gpu_blas_driver;
+
 typedef struct gpu_blas {
   const char *name;
   const gpu_symbol *symbols;
@@ -12,9 +18,10 @@ typedef struct gpu_blas {
   /* Gives gpu_blas_try each likely file, until that returns true. */
   bool (*search)(struct gpu_blas *blas);
   /* Optional: refuses a library that has loaded. */
-  bool (*fits)(gpu_error *error);
+  bool (*fits)(const struct gpu_blas *blas, gpu_error *error);
 
   gpu_os_mutex mutex;
+  gpu_blas_driver driver;
   bool searched, found;
   void *library; /* once it is found */
   gpu_error failure;
@@ -23,7 +30,7 @@ typedef struct gpu_blas {
 /* Fills the table from the file that GPU_BLAS names, or else from a search. The first answer stands
  * for the process. It is `not supported` if there is no library, or none is wanted. Any thread may
  * call. */
-bool gpu_blas_load(gpu_blas *blas, gpu_error *error);
+bool gpu_blas_load(gpu_blas *blas, gpu_blas_driver driver, gpu_error *error);
 
 /* Whether the file is the library. It fits gpu_os_glob. */
 bool gpu_blas_try(const char *file, void *blas);

@@ -1,5 +1,6 @@
 #include "backend/dependencies.h"
 
+#include "backend/list.h"
 #include "backend/opencl/drivers.h"
 #include "backend/runtime.h"
 #include "os/elf.h"

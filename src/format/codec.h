@@ -2,7 +2,7 @@
 #ifndef GPU_FORMAT_CODEC_H
 #define GPU_FORMAT_CODEC_H
 
-#include "format/format.h"
+#include "format/array.h"
 
 #include <stdio.h>
 
@@ -20,9 +20,6 @@ typedef struct {
   /* Writes the whole file. The caller checks the stream for errors. */
   bool (*write)(FILE *file, const gpu_array *array, gpu_error *error);
 } gpu_codec;
-
-extern const gpu_codec gpu_npy_codec;
-extern const gpu_codec gpu_png_codec;
 
 static inline bool gpu_host_is_little_endian(void) {
   const uint16_t one = 1;

@@ -1,5 +1,8 @@
 /* Chooses the codec for a file, and puts the path in front of its messages. */
-#include "format/codec.h"
+#include "format/format.h"
+
+#include "format/npy.h"
+#include "format/png.h"
 #include "os/os.h"
 
 #include <stdlib.h>

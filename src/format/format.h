@@ -2,17 +2,10 @@
 #ifndef GPU_FORMAT_H
 #define GPU_FORMAT_H
 
-#include "base/element.h"
-#include "base/error.h"
+#include "format/array.h"
 
 /* Free memory that is enough to open libpng. With less, it would seem to be missing. */
 #define GPU_FORMAT_ROOM ((size_t)4 << 20)
-
-/* An array in host memory, row-major and in the host's byte order. */
-typedef struct {
-  gpu_layout layout;
-  void *data;
-} gpu_array;
 
 /* Reads a .npy or .png file, told apart by its first bytes. The caller frees `array->data`.
  * A file that is missing, damaged, of a refused kind or past a limit is GPU_FILE_ERROR; a missing

@@ -1,5 +1,6 @@
 /* NumPy's .npy: a signature, a version, the header's length, the header, and the elements. */
-#include "format/codec.h"
+#include "format/npy.h"
+
 #include "format/npy_header.h"
 
 #include <inttypes.h>

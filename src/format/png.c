@@ -1,5 +1,6 @@
 /* PNG through libpng's full API, which leaves samples as they are stored. */
-#include "format/codec.h"
+#include "format/png.h"
+
 #include "format/libpng.h"
 #include "format/png_stream.h"
 

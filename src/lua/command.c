@@ -1,4 +1,5 @@
 /* What bin/lua-gpu needs beyond the public API. It comes here through package.loadlib. */
+#include "lua/module.h"
 #include "lua/planner/planner.h"
 #include "os/child.h"
 

@@ -329,6 +329,8 @@ void gpu_lua_define_devices(lua_State *L, gpu_state *state) {
   gpu_lua_set_slot(L, state, GPU_SLOT_DEVICES);
 }
 
-const luaL_Reg gpu_device_functions[] = {{"devices", list_devices},        {"device", find_device},
-                                         {"backends", list_backends},      {"sync", sync_default},
-                                         {"configure", gpu_lua_configure}, {NULL, NULL}};
+const luaL_Reg gpu_device_functions[] = {{"devices", list_devices},
+                                         {"device", find_device},
+                                         {"backends", list_backends},
+                                         {"sync", sync_default},
+                                         {NULL, NULL}};

@@ -1,7 +1,8 @@
-/* Device tables, and the settings that choose among them. */
+/* Device tables. */
 #ifndef GPU_LUA_DEVICE_H
 #define GPU_LUA_DEVICE_H
 
+#include "lua/memory.h"
 #include "lua/state.h"
 
 /* Makes something on a device. Its own arguments start at `first`; `context` is NULL for the
@@ -30,9 +31,5 @@ const char *gpu_lua_to_selector(lua_State *L, gpu_state *state, int index);
 
 /* gpu.devices, gpu.device, gpu.backends and gpu.sync. */
 extern const luaL_Reg gpu_device_functions[];
-
-/* Takes the first settings from the environment. */
-void gpu_lua_read_settings(lua_State *L, gpu_state *state);
-int gpu_lua_configure(lua_State *L);
 
 #endif

@@ -1,4 +1,3 @@
-/* gpu.doctor and its report. */
 #include "lua/doctor.h"
 
 #include "lua/planner/planner.h"

@@ -1,4 +1,3 @@
-/* The event type: a point in a stream, or the end of a compilation. */
 #include "lua/event.h"
 
 #include "lua/planner/job.h"

@@ -1,5 +1,4 @@
-/* Host memory for one call, and getting memory back from the pools when it runs short. */
-#include "lua/state.h"
+#include "lua/memory.h"
 
 #include <stdlib.h>
 

@@ -1,13 +1,19 @@
-/* The module's table. */
+#include "lua/module.h"
+
 #include "lua/buffer/buffer.h"
 #include "lua/dispatch/ops.h"
 #include "lua/doctor.h"
 #include "lua/event.h"
 #include "lua/help.h"
+#include "lua/kernel/make.h"
 #include "lua/kernel/plan.h"
 #include "lua/kernel/script.h"
 #include "lua/planner/intrinsics.h"
 #include "lua/planner/job.h"
+#include "lua/recording.h"
+#include "lua/settings.h"
+#include "lua/stream.h"
+#include "lua/timing.h"
 
 _Static_assert(LUA_VERSION_NUM == 504 && sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8,
                "gpu needs Lua 5.4 with 64-bit integers and floats");
@@ -33,7 +39,6 @@ static void define_types(lua_State *L, gpu_state *state) {
   gpu_lua_define_shapes(L, state);
   gpu_lua_define_buffers(L, state);
   gpu_lua_define_operations(L, state);
-  gpu_lua_define_programs(L, state);
   gpu_lua_define_kernels(L, state);
   gpu_lua_define_functions(L, state);
   gpu_lua_define_jobs(L, state);
@@ -47,6 +52,7 @@ gpu_state *gpu_lua_open_module(lua_State *L) {
   bool fresh;
   gpu_state *state = gpu_lua_open_state(L, &fresh);
   if (fresh) {
+    state->add_natives = gpu_script_add_natives;
     define_types(L, state);
     gpu_lua_read_settings(L, state);
     gpu_lua_keep_state(L);
@@ -58,6 +64,8 @@ int luaopen_gpu(lua_State *L) {
   gpu_state *state = gpu_lua_open_module(L);
   lua_newtable(L);
   gpu_lua_set_functions(L, state, gpu_device_functions);
+  gpu_lua_set_functions(L, state,
+                        (const luaL_Reg[]){{"configure", gpu_lua_configure}, {NULL, NULL}});
   gpu_lua_set_functions(L, state, gpu_doctor_functions);
   for (size_t i = 0; i < GPU_COUNT(makers); i++)
     gpu_lua_set_maker(L, state, makers[i].name, makers[i].make);

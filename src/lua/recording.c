@@ -1,5 +1,5 @@
 /* gpu.record, and the type that it makes. */
-#include "lua/event.h"
+#include "lua/recording.h"
 
 static gpu_recording **check_recording(lua_State *L, const gpu_state *state) {
   return gpu_lua_check(L, state, 1, GPU_SLOT_RECORDING);

@@ -1,4 +1,6 @@
-/* gpu.configure, and the variables that give the first settings. */
+#include "lua/settings.h"
+
+#include "backend/list.h"
 #include "lua/device.h"
 #include "lua/planner/planner.h"
 

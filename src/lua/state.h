@@ -59,10 +59,14 @@ typedef struct gpu_run {
   bool of_finalizer;
 } gpu_run;
 
+/* Adds functions to gpu.native, the table on top of a new planner. */
+typedef void (*gpu_natives)(lua_State *planner);
+
 typedef struct {
   gpu_session session;
   bool closed;
   lua_State *main, *planner;
+  gpu_natives add_natives; /* those that look at the script's values */
   lua_Hook hook_before_wait;
   int slots[GPU_SLOT_COUNT]; /* references in the registry */
   const void *metatables[GPU_SLOT_COUNT];
@@ -83,9 +87,6 @@ extern const char *const gpu_log_names[];
 /* Pushes this Lua state's record. A fresh one is kept once it is complete and on top. */
 gpu_state *gpu_lua_open_state(lua_State *L, bool *fresh);
 void gpu_lua_keep_state(lua_State *L);
-
-/* module.c: the same, complete with its types and settings. */
-gpu_state *gpu_lua_open_module(lua_State *L);
 
 /* The running function's state. Raises once that is closed, which a late finalizer can see. */
 gpu_state *gpu_lua_state(lua_State *L);
@@ -154,25 +155,6 @@ bool gpu_lua_check_options(lua_State *L, int index, const char *const *keys);
 const char *gpu_lua_check_text(lua_State *L, int index);
 
 void gpu_lua_log(lua_State *L, const gpu_state *state, gpu_log_level level, const char *message);
-
-/* memory.c. A call that makes room runs finalizers, and may wait for a device. */
-
-void gpu_lua_define_scratch(lua_State *L, gpu_state *state);
-
-/* Pushes an owner of zeroed host memory, marked to be closed; `*memory` may be replaced. */
-void **gpu_lua_scratch(lua_State *L, const gpu_state *state, size_t bytes);
-
-/* Collects garbage, and trims each pool whose memory is the host's. */
-void gpu_lua_reclaim(lua_State *L, const gpu_state *state);
-
-/* Reclaims if the host could not give `bytes`. Call it before Lua or a library takes that much,
- * since their failures cannot be tried again. */
-void gpu_lua_make_room(lua_State *L, const gpu_state *state, size_t bytes);
-
-/* For a loop around a call of core: raises the error, unless it is the first `out of memory`.
- * Then it reclaims and trims the context's pool, and the caller resolves its handles and retries.
- */
-void gpu_lua_recover(lua_State *L, gpu_context *context, const gpu_error *error, int attempt);
 
 static inline void gpu_lua_set_text(lua_State *L, const char *key, const char *text) {
   lua_pushstring(L, text);

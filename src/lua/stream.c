@@ -1,4 +1,6 @@
 /* The stream type. Results never depend on which stream takes a piece of work. */
+#include "lua/stream.h"
+
 #include "lua/event.h"
 
 typedef struct {

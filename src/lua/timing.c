@@ -1,5 +1,6 @@
 /* gpu.time and gpu.profile. */
-#include "lua/event.h"
+#include "lua/timing.h"
+
 #include "lua/planner/planner.h"
 
 enum { REQUEST = 1, FUNCTION };

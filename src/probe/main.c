@@ -10,6 +10,7 @@
 #include "backend/cuda/nvml.h"
 #include "backend/dependencies.h"
 #include "backend/inspect.h"
+#include "backend/list.h"
 #include "backend/opencl/drivers.h"
 #include "os/child.h"
 
@@ -47,9 +48,10 @@ static void inspect(char *action, const gpu_backend *backend, const char *const 
       gpu_os_variable_unset(*name);
   if (strchr(action, '=')) set_variables(action);
   gpu_record_step(records, "starting the driver");
-  bool available = gpu_dependencies_settle(&error) &&
-                   (backend == &gpu_opencl ? gpu_opencl_load(sources, records, &listing, &error)
-                                           : backend->load(&listing, &error));
+  bool available =
+      gpu_dependencies_settle(&error) &&
+      (backend->load_drivers ? backend->load_drivers(sources, records, &listing, &error)
+                             : backend->load(&listing, &error));
   if (!available) listing.count = 0;
   long position = strtol(action, NULL, 10);
   if (position >= 1 && position <= listing.count)

@@ -1,7 +1,8 @@
 /* Finding a cuBLAS that the driver can run. */
-#include "backend/blas.h"
+#include "backend/cuda/cublas.h"
+
 #include "backend/cuda/api.h"
-#include "backend/cuda/cuda.h"
+#include "backend/cuda/toolkit.h"
 
 #ifdef _WIN32
 #define LIBRARY "cublas64_%d.dll"
@@ -23,7 +24,7 @@ typedef struct {
 static cublas_functions cublas = {.shared = {.name = "cuBLAS", .untransposed = CUBLAS_OP_N}};
 
 static bool search(gpu_blas *blas) {
-  for (int major = gpu_cuda_major(); major >= OLDEST_MAJOR; major--) {
+  for (int major = blas->driver.major; major >= OLDEST_MAJOR; major--) {
     char name[32];
     snprintf(name, sizeof name, LIBRARY, major);
     if (gpu_toolkit_search((const char *[]){name}, 1, gpu_blas_try, blas)) return true;
@@ -31,15 +32,15 @@ static bool search(gpu_blas *blas) {
   return false;
 }
 
-static bool fits(gpu_error *error) {
+static bool fits(const gpu_blas *blas, gpu_error *error) {
   int major = 0;
   cublas.cublasGetProperty(MAJOR_VERSION, &major);
-  return major <= gpu_cuda_major() ||
+  return major <= blas->driver.major ||
          gpu_fail(error, GPU_NOT_SUPPORTED, "version %d is newer than the CUDA %d driver", major,
-                  gpu_cuda_major());
+                  blas->driver.major);
 }
 
-const gpu_twin_blas *gpu_cublas_find(gpu_error *error) {
+const gpu_twin_blas *gpu_cublas_find(gpu_blas_driver driver, gpu_error *error) {
 #define OWN_SYMBOL(name, parameters) {#name, offsetof(cublas_functions, name)},
 #define TWIN_SYMBOL(name, cuda, hip, parameters) {#cuda, offsetof(cublas_functions, shared.name)},
   static const gpu_symbol symbols[] = {GPU_TWIN_BLAS_FUNCTIONS(TWIN_SYMBOL)
@@ -50,5 +51,5 @@ const gpu_twin_blas *gpu_cublas_find(gpu_error *error) {
                           .table = &cublas,
                           .search = search,
                           .fits = fits};
-  return gpu_blas_load(&blas, error) ? &cublas.shared : NULL;
+  return gpu_blas_load(&blas, driver, error) ? &cublas.shared : NULL;
 }

@@ -1,6 +1,8 @@
 #include "backend/cuda/cuda.h"
 
 #include "backend/cuda/api.h"
+#include "backend/cuda/cublas.h"
+#include "backend/cuda/nvrtc.h"
 #include "backend/runtime.h"
 
 #include <stdlib.h>
@@ -87,12 +89,12 @@ static int architecture(const gpu_device *device) {
          gpu_twin_attribute(device, ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
-int gpu_cuda_major(void) {
-  return version / 1000;
+static const gpu_twin_compiler *compiler(const gpu_device *device, gpu_error *error) {
+  return gpu_nvrtc_find(architecture(device), version / 1000, error);
 }
 
-static const gpu_twin_compiler *compiler(const gpu_device *device, gpu_error *error) {
-  return gpu_nvrtc_find(architecture(device), gpu_cuda_major(), error);
+static const gpu_twin_blas *blas(gpu_error *error) {
+  return gpu_cublas_find((gpu_blas_driver){.major = version / 1000}, error);
 }
 
 static int add_node(const gpu_twin_driver *loaded, void **node, void *graph, void *const *after,
@@ -121,7 +123,7 @@ static gpu_twin_driver driver = {.enter = enter,
                                  .is_fault = is_fault,
                                  .allow_shared = allow_shared,
                                  .compiler = compiler,
-                                 .blas = gpu_cublas_find};
+                                 .blas = blas};
 
 static bool finish(gpu_device *device, gpu_error *error) {
   (void)error;

@@ -1,6 +1,8 @@
 /* Finding an NVRTC that fits the card and the driver. */
+#include "backend/cuda/nvrtc.h"
+
 #include "backend/cuda/api.h"
-#include "backend/cuda/cuda.h"
+#include "backend/cuda/toolkit.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Where the parts of a CUDA toolkit may be installed. */
-#include "backend/cuda/cuda.h"
+#include "backend/cuda/toolkit.h"
 
 #include <string.h>
 

@@ -1,6 +1,8 @@
 #include "backend/hip/hip.h"
 
 #include "backend/hip/api.h"
+#include "backend/hip/hipblas.h"
+#include "backend/hip/sdk.h"
 #include "backend/runtime.h"
 #include "backend/twin/twin.h"
 #include "os/elf.h"
@@ -79,14 +81,8 @@ static int copy_peer(const gpu_twin_device *to, uintptr_t target, const gpu_twin
   return hip.hipMemcpyPeerAsync(target, to->handle, source, from->handle, bytes, stream);
 }
 
-int gpu_hip_major(void) {
-  return major;
-}
-
-void gpu_hip_beside_runtime(const char *name, char path[GPU_PATH_SIZE]) {
-  gpu_os_library_path(gpu_os_library_symbol(runtime, "hipInit"), path);
-  path[gpu_folder_length(path)] = '\0';
-  gpu_append(path, GPU_PATH_SIZE, "%s", name);
+static const gpu_twin_blas *blas(gpu_error *error) {
+  return gpu_hipblas_find((gpu_blas_driver){runtime, major}, error);
 }
 
 /* Early runtimes hold hiprtc themselves; later it is a library of the same major version. */
@@ -102,7 +98,7 @@ static void *open_hiprtc(gpu_error *error) {
 #else
   char name[64];
   snprintf(name, sizeof name, "libhiprtc.so.%d", major);
-  gpu_hip_beside_runtime(name, path);
+  gpu_hip_beside_runtime(runtime, name, path);
   return gpu_os_library_open_any((const char *[]){path, name, NULL}, error);
 #endif
 }
@@ -157,7 +153,7 @@ static gpu_twin_driver driver = {.enter = enter,
                                  .explain = explain,
                                  .is_fault = is_fault,
                                  .compiler = compiler,
-                                 .blas = gpu_hipblas_find};
+                                 .blas = blas};
 
 /* Calls a function that fills a struct about a device, if this runtime has it. */
 static bool ask(const char *name, void *answer, int device) {

@@ -1,6 +1,6 @@
 /* rocBLAS, which does hipBLAS's work, calls abort when it has no Tensile library file for the chip.
  * So that file is looked for first, where rocBLAS's tensile_host.cpp looks. */
-#include "backend/hip/hip.h"
+#include "backend/hip/rocblas.h"
 
 #include <string.h>
 

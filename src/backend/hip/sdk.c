@@ -1,6 +1,7 @@
 /* Finding the parts of AMD's HIP SDK for Windows. The runtime comes with the display driver, so its
  * minor version is seldom the SDK's, and SDKs of several major versions may be installed. */
-#include "backend/hip/hip.h"
+#include "backend/hip/sdk.h"
+
 #include "os/machine.h"
 
 #include <string.h>
@@ -52,4 +53,10 @@ bool gpu_hip_sdk_is_other(const char *path, int major) {
   gpu_append(own, sizeof own, "%.*shiprtc%02d*.dll", gpu_folder_length(path), path, major);
   gpu_append(any, sizeof any, "%.*shiprtc0*.dll", gpu_folder_length(path), path);
   return gpu_os_glob(any, keep, NULL) && !gpu_os_glob(own, keep, NULL);
+}
+
+void gpu_hip_beside_runtime(void *runtime, const char *name, char path[GPU_PATH_SIZE]) {
+  gpu_os_library_path(gpu_os_library_symbol(runtime, "hipInit"), path);
+  path[gpu_folder_length(path)] = '\0';
+  gpu_append(path, GPU_PATH_SIZE, "%s", name);
 }

@@ -1,7 +1,8 @@
 /* Matrix products by CLBlast. */
+#include "backend/opencl/clblast.h"
+
 #include "backend/blas.h"
 #include "backend/opencl/drivers.h"
-#include "backend/opencl/private.h"
 
 #include <limits.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static bool load(gpu_error *error) {
                           .symbol_count = GPU_COUNT(symbols),
                           .table = &clblast,
                           .search = search};
-  return gpu_blas_load(&blas, error);
+  return gpu_blas_load(&blas, (gpu_blas_driver){0}, error);
 }
 
 /* CLBlast calls the ICD loader, which may start every driver, and so one that was kept out. */

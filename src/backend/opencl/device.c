@@ -1,5 +1,7 @@
 /* Listing a platform's devices, and what they say about themselves. */
-#include "backend/opencl/private.h"
+#include "backend/opencl/device.h"
+
+#include "backend/opencl/check.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,6 +106,14 @@ static void note_habits(gpu_device *device, const char *platform) {
                       strstr(platform, "AMD Accelerated");
 }
 
+/* The name of a function that the table lacks, or NULL. */
+static const char *missing_function(const gpu_opencl_functions *cl) {
+#define CHECK(result, name, position, parameters)                                                  \
+  if (!cl->name) return #name;
+  GPU_OPENCL_FUNCTIONS(CHECK)
+  return NULL;
+}
+
 static bool describe(gpu_device *device, const char *platform, gpu_error *error) {
   const gpu_opencl_device *own = device->native;
   if (!own->id || !own->cl.clGetDeviceInfo)
@@ -113,7 +123,7 @@ static bool describe(gpu_device *device, const char *platform, gpu_error *error)
   text(own, CL_DEVICE_VERSION, version, sizeof version);
   if (strncmp(version, "OpenCL 1.0", 10) == 0 || strncmp(version, "OpenCL 1.1", 10) == 0)
     return gpu_fail(error, GPU_NO_DEVICE, "%s has %s, and 1.2 is needed", device->name, version);
-  const char *missing = gpu_opencl_missing_function(&own->cl);
+  const char *missing = missing_function(&own->cl);
   if (missing) return gpu_fail(error, GPU_DRIVER_ERROR, "the driver has no %s", missing);
   text(own, CL_DRIVER_VERSION, version, sizeof version);
   gpu_append(device->driver, sizeof device->driver, "%s %s", platform, version);
@@ -152,8 +162,8 @@ static bool describe(gpu_device *device, const char *platform, gpu_error *error)
   return true;
 }
 
-bool gpu_opencl_list_platform(const gpu_opencl_functions *cl, void *platform, gpu_listing *listing,
-                              gpu_error *error) {
+bool gpu_opencl_list_platform(const gpu_backend *backend, const gpu_opencl_functions *cl,
+                              void *platform, gpu_listing *listing, gpu_error *error) {
   char name[128], version[sizeof listing->version];
   ask_text(cl->clGetPlatformInfo, platform, CL_PLATFORM_NAME, name, sizeof name);
   ask_text(cl->clGetPlatformInfo, platform, CL_PLATFORM_VERSION, version, sizeof version);
@@ -171,7 +181,7 @@ bool gpu_opencl_list_platform(const gpu_opencl_functions *cl, void *platform, gp
   }
   for (uint32_t i = 0; i < count && listing->count < GPU_MAX_DEVICES && i < GPU_COUNT(ids); i++) {
     gpu_device *device =
-        gpu_device_create(&gpu_opencl, listing, listing->count, sizeof(gpu_opencl_device), error);
+        gpu_device_create(backend, listing, listing->count, sizeof(gpu_opencl_device), error);
     if (!device) return false;
     *(gpu_opencl_device *)device->native =
         (gpu_opencl_device){.cl = *cl, .platform = platform, .id = ids[i]};

@@ -1,5 +1,6 @@
 /* Finding the registered drivers, as the ICD loaders of Khronos and ocl-icd do between them. */
 #include "backend/opencl/drivers.h"
+
 #include "os/machine.h"
 
 #include <stdlib.h>

@@ -1,9 +1,8 @@
-/* OpenCL's drivers: where they are registered, and opening a choice of them. */
+/* OpenCL's drivers: where they are registered. */
 #ifndef GPU_OPENCL_DRIVERS_H
 #define GPU_OPENCL_DRIVERS_H
 
-#include "backend/opencl/opencl.h"
-#include "base/record.h"
+#include "backend/backend.h"
 
 #define GPU_MAX_DRIVERS 32
 
@@ -31,10 +30,5 @@ typedef struct {
 
 /* Adds the registered drivers, each once. With `unused`, those that a loader passes over follow. */
 void gpu_opencl_scan(gpu_opencl_drivers *drivers, bool unused);
-
-/* Lists the devices behind `sources`, which ends with NULL: drivers, opened through cl_khr_icd,
- * and GPU_OPENCL_LOADER. A platform that two of them give is listed once. `notes` may be NULL. */
-bool gpu_opencl_load(const char *const *sources, gpu_records *notes, gpu_listing *listing,
-                     gpu_error *error);
 
 #endif

@@ -1,5 +1,9 @@
 /* Launching kernels. */
+#include "backend/opencl/launch.h"
+
+#include "backend/opencl/check.h"
 #include "backend/opencl/stamp.h"
+#include "backend/opencl/stream.h"
 
 #define PART_ITEMS ((size_t)1 << 31) /* along one dimension of a part of a launch, at most */
 
@@ -80,9 +84,9 @@ bool gpu_opencl_launch(const gpu_device *device, void *stream, const gpu_functio
 bool gpu_opencl_launch_timed(const gpu_device *device, void *stream, const gpu_function *function,
                              const gpu_launch *launch, void **event, gpu_error *error) {
   if (!gpu_opencl_of(device)->has_timer)
-    return gpu_opencl_stamp(device, stream, event, error) &&
+    return gpu_opencl_stream_finish(device, stream, error) && gpu_opencl_stamp(event, error) &&
            enqueue(device, stream, function, launch, NULL, error) &&
-           gpu_opencl_stamp(device, stream, event, error);
+           gpu_opencl_stream_finish(device, stream, error) && gpu_opencl_stamp(event, error);
   const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
   void *own = NULL;
   if (!enqueue(device, stream, function, launch, &own, error)) return false;

@@ -1,6 +1,9 @@
 /* Opening the ICD loader, and drivers without it. */
+#include "backend/opencl/load.h"
+
+#include "backend/opencl/check.h"
+#include "backend/opencl/device.h"
 #include "backend/opencl/drivers.h"
-#include "backend/opencl/private.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,20 +20,12 @@ typedef void *(GPU_CALL *extension_finder)(const char *);
 typedef void *(GPU_CALL *function_finder)(void *, const char *);
 
 typedef struct {
+  const gpu_backend *backend;
   gpu_listing *listing;
   gpu_records *notes;
   void *seen[MAX_PLATFORMS];
   int seen_count;
 } loading;
-
-const char *gpu_opencl_missing_function(const gpu_opencl_functions *cl) {
-  for (size_t i = 0; i < GPU_COUNT(symbols); i++) {
-    void *address;
-    memcpy(&address, (const char *)cl + symbols[i].offset, sizeof address);
-    if (!address) return symbols[i].name;
-  }
-  return NULL;
-}
 
 static bool nonsense(loading *state, const char *what, gpu_error *error) {
   state->listing->nonsense = true;
@@ -145,14 +140,15 @@ static bool list_source(loading *state, const char *source, gpu_error *error) {
     if (find && !read_dispatch(state, find, platforms[i], &cl, error)) return false;
     note_platform(state->notes, &cl, platforms[i]);
     gpu_record_step(state->notes, "listing devices");
-    if (!gpu_opencl_list_platform(&cl, platforms[i], state->listing, error)) return false;
+    if (!gpu_opencl_list_platform(state->backend, &cl, platforms[i], state->listing, error))
+      return false;
   }
   return true;
 }
 
-bool gpu_opencl_load(const char *const *sources, gpu_records *notes, gpu_listing *listing,
-                     gpu_error *error) {
-  loading state = {.listing = listing, .notes = notes};
+bool gpu_opencl_load(const gpu_backend *backend, const char *const *sources, gpu_records *notes,
+                     gpu_listing *listing, gpu_error *error) {
+  loading state = {.backend = backend, .listing = listing, .notes = notes};
   gpu_error loader_failure = {0};
   for (const char *const *source = sources; *source; source++) {
     if (list_source(&state, *source, error)) continue;
@@ -169,13 +165,13 @@ bool gpu_opencl_load(const char *const *sources, gpu_records *notes, gpu_listing
   return gpu_fail(error, GPU_NO_DEVICE, "%s", reason[0] ? reason : "no driver is registered");
 }
 
-bool gpu_opencl_load_all(gpu_listing *listing, gpu_error *error) {
+bool gpu_opencl_load_all(const gpu_backend *backend, gpu_listing *listing, gpu_error *error) {
   gpu_opencl_drivers *drivers = gpu_allocate(sizeof *drivers, error);
   if (!drivers) return false;
   gpu_opencl_scan(drivers, false);
   const char *sources[GPU_MAX_DRIVERS + 2] = {GPU_OPENCL_LOADER};
   for (int i = 0; i < drivers->count; i++) sources[i + 1] = drivers->items[i].name;
-  bool available = gpu_opencl_load(sources, NULL, listing, error);
+  bool available = gpu_opencl_load(backend, sources, NULL, listing, error);
   free(drivers);
   return available;
 }

@@ -1,5 +1,7 @@
 /* Memory, copies and fills. */
-#include "backend/opencl/private.h"
+#include "backend/opencl/memory.h"
+
+#include "backend/opencl/check.h"
 
 /* NVIDIA's fill faults when it reaches past this byte of a buffer; its copy does not. */
 #define FILL_LIMIT ((size_t)INT32_MAX)

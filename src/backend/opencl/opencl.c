@@ -1,39 +1,15 @@
-/* Contexts, errors and the table of functions. */
-#include "backend/opencl/private.h"
+/* Contexts, and the table of functions. */
+#include "backend/opencl/opencl.h"
 
-/* What NVIDIA's driver gives, outside the specification, after an illegal address. */
-#define NVIDIA_FAULT (-9999)
-
-static const char *error_name(int32_t code) {
-#define NAME(name, value)                                                                          \
-  case name: return #name;
-  switch (code) {
-    GPU_OPENCL_ERRORS(NAME)
-  default: return code == NVIDIA_FAULT ? "an illegal read or write" : "an unknown error";
-  }
-}
-
-bool gpu_opencl_check_outcome(int32_t code, gpu_error *error) {
-  if (code >= 0) return true;
-  gpu_error_set(error, GPU_DEVICE_FAULT, "%s (%d)", error_name(code), code);
-  /* OpenCL has no code of its own for a watchdog. */
-  if (code != NVIDIA_FAULT)
-    gpu_append(error->text, sizeof error->text, ": a bad access, or a display's watchdog");
-  error->code = code;
-  return false;
-}
-
-bool gpu_opencl_check(int32_t code, const char *call, gpu_error *error) {
-  if (code == 0) return true;
-  /* Our queues stay valid until a kernel faults. */
-  if (code == NVIDIA_FAULT || code == CL_INVALID_COMMAND_QUEUE)
-    return gpu_opencl_check_outcome(code, error);
-  bool memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
-  gpu_error_set(error, memory ? GPU_OUT_OF_MEMORY : GPU_DRIVER_ERROR, "%s gave %s (%d)", call,
-                error_name(code), code);
-  error->code = code;
-  return false;
-}
+#include "backend/opencl/adopt.h"
+#include "backend/opencl/check.h"
+#include "backend/opencl/clblast.h"
+#include "backend/opencl/device.h"
+#include "backend/opencl/launch.h"
+#include "backend/opencl/load.h"
+#include "backend/opencl/memory.h"
+#include "backend/opencl/program.h"
+#include "backend/opencl/stream.h"
 
 static bool open_device(gpu_device *device, gpu_error *error) {
   gpu_opencl_device *own = device->native;
@@ -49,9 +25,19 @@ static bool free_memory(const gpu_device *device, uint64_t *bytes) {
   return false;
 }
 
+static bool load(gpu_listing *listing, gpu_error *error) {
+  return gpu_opencl_load_all(&gpu_opencl, listing, error);
+}
+
+static bool load_drivers(const char *const *sources, gpu_records *notes, gpu_listing *listing,
+                         gpu_error *error) {
+  return gpu_opencl_load(&gpu_opencl, sources, notes, listing, error);
+}
+
 const gpu_backend gpu_opencl = {.name = "opencl",
                                 .timing_is_optional = true,
-                                .load = gpu_opencl_load_all,
+                                .load = load,
+                                .load_drivers = load_drivers,
                                 .properties = gpu_opencl_properties,
                                 .find_compiler = gpu_opencl_find_compiler,
                                 .open = open_device,

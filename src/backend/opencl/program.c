@@ -1,5 +1,7 @@
 /* Building programs, and opening their kernels. */
-#include "backend/opencl/private.h"
+#include "backend/opencl/program.h"
+
+#include "backend/opencl/check.h"
 
 #include <string.h>
 

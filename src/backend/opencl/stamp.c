@@ -10,8 +10,7 @@ static stamp *stamp_of(void *event) {
   return (stamp *)((char *)event - 1);
 }
 
-bool gpu_opencl_stamp(const gpu_device *device, void *stream, void **event, gpu_error *error) {
-  if (!gpu_opencl_stream_finish(device, stream, error)) return false;
+bool gpu_opencl_stamp(void **event, gpu_error *error) {
   stamp *own = *event ? stamp_of(*event) : gpu_allocate(sizeof *own, error);
   if (!own) return false;
   *own = (stamp){own->end, gpu_os_now()};

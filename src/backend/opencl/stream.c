@@ -1,4 +1,7 @@
 /* Queues and events. */
+#include "backend/opencl/stream.h"
+
+#include "backend/opencl/check.h"
 #include "backend/opencl/stamp.h"
 
 bool gpu_opencl_stream_create(const gpu_device *device, bool timed, void **stream,
@@ -38,7 +41,7 @@ bool gpu_opencl_stream_wait(const gpu_device *device, void *stream, void *event,
 bool gpu_opencl_event_record(const gpu_device *device, void *stream, bool timed, void **event,
                              gpu_error *error) {
   if (timed && !gpu_opencl_of(device)->has_timer)
-    return gpu_opencl_stamp(device, stream, event, error);
+    return gpu_opencl_stream_finish(device, stream, error) && gpu_opencl_stamp(event, error);
   const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
   void *marker = NULL;
   int32_t code = timed ? cl->clEnqueueMarkerWithWaitList(stream, 0, NULL, &marker)

@@ -2,6 +2,7 @@
 #ifndef GPU_CORE_CHOICE_H
 #define GPU_CORE_CHOICE_H
 
+#include "backend/list.h"
 #include "core/types.h"
 
 typedef struct {

@@ -22,7 +22,7 @@ static bool load(const gpu_session *session, const gpu_backend *backend, gpu_loa
   if (!settled) settled = gpu_dependencies_settle(error);
   if (!settled) return false;
   gpu_os_host_save();
-  bool available = backend == &gpu_opencl && session->probe_seconds > 0
+  bool available = backend->load_drivers && session->probe_seconds > 0
                        ? gpu_verdict_load(session, &result->listing, &result->failure)
                        : backend->load(&result->listing, &result->failure);
   gpu_os_host_restore();

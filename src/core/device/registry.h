@@ -2,6 +2,7 @@
 #ifndef GPU_CORE_REGISTRY_H
 #define GPU_CORE_REGISTRY_H
 
+#include "backend/list.h"
 #include "core/types.h"
 
 typedef struct {

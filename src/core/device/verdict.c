@@ -1,5 +1,6 @@
 #include "core/device/verdict.h"
 
+#include "backend/opencl/opencl.h"
 #include "core/cache.h"
 #include "core/device/probe.h"
 #include "os/machine.h"
@@ -243,7 +244,7 @@ bool gpu_verdict_load(const gpu_session *session, gpu_listing *listing, gpu_erro
     gpu_append(listing->skipped, sizeof listing->skipped, "%s", state->result.skipped);
     /* A driver's greeting must not land in the middle of the program's own output. */
     int saved = state->result.prints ? gpu_os_output_divert() : -1;
-    available = gpu_opencl_load(names, NULL, listing, error);
+    available = gpu_opencl.load_drivers(names, NULL, listing, error);
     if (state->result.chosen & LOADER) explain_dropped(state, listing, error);
     gpu_os_output_restore(saved);
   } else if (state->failure.kind == GPU_OUT_OF_MEMORY) {

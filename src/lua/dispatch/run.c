@@ -1,6 +1,6 @@
 /* Finding an operation's kernels, and launching them. */
 #include "lua/dispatch/ops.h"
-#include "lua/kernel/program.h"
+#include "lua/kernel/kernel.h"
 #include "lua/planner/planner.h"
 
 #include <string.h>

@@ -1,6 +1,9 @@
 /* luagpu.h, but for DLPack: limits, devices and memory. */
 #include "lua/embed/host.h"
 
+#include "backend/list.h"
+#include "lua/module.h"
+
 #include <string.h>
 
 #define USUAL_WORK_ITEMS ((uint64_t)1 << 32)

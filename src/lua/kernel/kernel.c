@@ -1,7 +1,7 @@
-/* The kernel type: from a program's plan to a kernel of core. */
+#include "lua/kernel/kernel.h"
+
 #include "lua/buffer/buffer.h"
 #include "lua/event.h"
-#include "lua/kernel/program.h"
 #include "lua/planner/planner.h"
 
 #include <string.h>
@@ -181,12 +181,9 @@ static int print(lua_State *L) {
   return 1;
 }
 
-void gpu_lua_define_kernels(lua_State *L, gpu_state *state) {
-  static const luaL_Reg metamethods[] = {{"__call", gpu_kernel_launch},
-                                         {"__index", get},
-                                         {"__tostring", print},
-                                         {"__gc", collect},
-                                         {NULL, NULL}};
+void gpu_lua_define_kernel_type(lua_State *L, gpu_state *state, lua_CFunction launch) {
+  const luaL_Reg metamethods[] = {
+      {"__call", launch}, {"__index", get}, {"__tostring", print}, {"__gc", collect}, {NULL, NULL}};
   static const luaL_Reg methods[] = {{"compile", compile_ahead}, {NULL, NULL}};
   gpu_lua_define(L, state, GPU_SLOT_KERNEL, "kernel", metamethods, methods);
 }

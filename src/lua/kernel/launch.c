@@ -1,8 +1,9 @@
 /* kernel(size, ...): checks and converts the arguments of a C kernel, and queues it. Nothing here
  * allocates or runs a script, until it raises. */
+#include "lua/kernel/launch.h"
+
 #include "core/queue/launch.h"
 #include "lua/buffer/buffer.h"
-#include "lua/kernel/program.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "core/program/bounds.h"
 #include "lua/buffer/buffer.h"
-#include "lua/kernel/program.h"
+#include "lua/kernel/launch.h"
 
 /* The stack of a launch. An operation has its function in place of the size. */
 enum { GPU_CALL_KERNEL = 1, GPU_CALL_SIZE, GPU_CALL_FUNCTION = GPU_CALL_SIZE, GPU_CALL_ARGUMENTS };

@@ -1,8 +1,6 @@
-/* The program type: from source to a loaded module. */
 #include "lua/kernel/program.h"
 
 #include "lua/buffer/buffer.h"
-#include "lua/kernel/plan.h"
 #include "lua/planner/job.h"
 #include "lua/planner/planner.h"
 
@@ -218,23 +216,8 @@ int gpu_make_program(lua_State *L, gpu_state *state, gpu_context *context, int f
   return 1;
 }
 
-int gpu_make_kernel(lua_State *L, gpu_state *state, gpu_context *context, int first) {
-  if (lua_isfunction(L, first)) return gpu_make_function(L, state, context, first);
-  if (lua_type(L, first) != LUA_TSTRING && !lua_istable(L, first))
-    luaL_typeerror(L, first, "function, string or table");
-  if (gpu_make_program(L, state, context, first) == 2) return 2;
-  int program = lua_gettop(L);
-  lua_getiuservalue(L, program, REQUEST);
-  lua_getfield(L, -1, "name");
-  gpu_lua_push_kernel(L, state, program, lua_tostring(L, -1), lua_isnil(L, -1) ? first : first + 1);
-  return 1;
-}
-
-static int find_kernel(lua_State *L) {
-  gpu_state *state = gpu_lua_state(L);
-  gpu_lua_check(L, state, 1, GPU_SLOT_PROGRAM);
-  gpu_lua_push_kernel(L, state, 1, lua_isnoneornil(L, 2) ? NULL : gpu_lua_check_text(L, 2), 2);
-  return 1;
+void gpu_lua_push_request(lua_State *L, int index) {
+  lua_getiuservalue(L, index, REQUEST);
 }
 
 static int find_global(lua_State *L) {
@@ -260,7 +243,7 @@ static int find_global(lua_State *L) {
   gpu_error error;
   gpu_block *block = gpu_module_global(module, lua_tostring(L, 4), &error);
   if (!block) gpu_lua_raise(L, &error);
-  *buffer = (gpu_buffer){block, block->generation, 0, bytes, layout, false};
+  *buffer = (gpu_buffer){block, block->generation, .bytes = bytes, .layout = layout};
   if (block->size < bytes)
     gpu_lua_fail(L, GPU_DRIVER_ERROR, "'%s' has %zu bytes, not %zu", lua_tostring(L, 2),
                  block->size, bytes);
@@ -294,10 +277,9 @@ static int print(lua_State *L) {
   return 1;
 }
 
-void gpu_lua_define_programs(lua_State *L, gpu_state *state) {
+void gpu_lua_define_program_type(lua_State *L, gpu_state *state, lua_CFunction find_kernel) {
   static const luaL_Reg metamethods[] = {{"__index", get}, {"__tostring", print}, {NULL, NULL}};
-  static const luaL_Reg methods[] = {
-      {"kernel", find_kernel}, {"global", find_global}, {NULL, NULL}};
+  const luaL_Reg methods[] = {{"kernel", find_kernel}, {"global", find_global}, {NULL, NULL}};
   static const luaL_Reg owner[] = {{"__gc", drop_module}, {NULL, NULL}};
   gpu_lua_define(L, state, GPU_SLOT_PROGRAM, "program", metamethods, methods);
   gpu_lua_define(L, state, GPU_SLOT_MODULE, "module", owner, NULL);

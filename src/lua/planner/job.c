@@ -16,7 +16,7 @@ typedef struct {
 
 static void compile(gpu_job *job) {
   compilation *self = (compilation *)job;
-  self->succeeded = gpu_planner_run(self->planner, "gpu.program", "build", 2);
+  self->succeeded = gpu_planner_run(self->planner, NULL, "gpu.program", "build", 2);
   lua_gc(self->planner, LUA_GCCOLLECT);
 }
 

@@ -1,12 +1,13 @@
-/* gpu.native's `machine`: the doctor's questions. Each answer is records, as text. */
-#include "os/machine.h"
+#include "lua/planner/machine.h"
+
 #include "backend/inspect.h"
 #include "core/device/choice.h"
 #include "core/device/probe.h"
 #include "core/device/registry.h"
 #include "core/device/verdict.h"
-#include "lua/doctor.h"
+#include "lua/state.h"
 #include "os/elf.h"
+#include "os/machine.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,9 +1,11 @@
 /* gpu.native: what bundled Lua may ask of C. lua/meta/native.lua describes it. */
+#include "lua/planner/native.h"
+
 #include "core/cache.h"
 #include "core/device/choice.h"
-#include "lua/doctor.h"
-#include "lua/kernel/script.h"
-#include "lua/planner/planner.h"
+#include "lua/planner/machine.h"
+#include "lua/planner/resource.h"
+#include "lua/state.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -164,7 +166,6 @@ int gpu_native_open(lua_State *L) {
   luaL_newlib(L, functions);
   gpu_native_push_machine(L);
   lua_setfield(L, -2, "machine");
-  gpu_script_add_natives(L);
   gpu_lua_set_text(L, "build_id", gpu_build_id);
   return 1;
 }

@@ -1,5 +1,8 @@
 #include "lua/planner/planner.h"
 
+#include "lua/memory.h"
+#include "lua/planner/native.h"
+
 #include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,12 +10,6 @@
 #define MAX_DEPTH 32
 #define USUAL_ROOM ((size_t)32 << 20) /* memory that is enough for most calls */
 #define IDLE_KIBIBYTES 4096 /* what the planner may hold between calls without a collection */
-
-const gpu_resource *gpu_resource_find(const char *name) {
-  for (const gpu_resource *resource = gpu_resources; resource->name; resource++)
-    if (strcmp(resource->name, name) == 0) return resource;
-  return NULL;
-}
 
 /* Pushes on `to` a copy of a value of `from`, where nothing is allocated but stack. The table at
  * `seen` in `to` maps the tables met to their copies. A value that is not data arrives as a light
@@ -64,7 +61,7 @@ static int require_bundled(lua_State *planner) {
   return 1;
 }
 
-static void open_libraries(lua_State *planner) {
+static void open_libraries(lua_State *planner, gpu_natives add_natives) {
   static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},
                                        {LUA_STRLIBNAME, luaopen_string},
                                        {LUA_TABLIBNAME, luaopen_table},
@@ -73,6 +70,7 @@ static void open_libraries(lua_State *planner) {
   for (size_t i = 0; i < GPU_COUNT(libraries); i++)
     luaL_requiref(planner, libraries[i].name, libraries[i].func, true);
   luaL_requiref(planner, "gpu.native", gpu_native_open, false);
+  if (add_natives) add_natives(planner);
   lua_register(planner, "require", require_bundled);
 }
 
@@ -103,13 +101,14 @@ void gpu_planner_send(lua_State *L, lua_State *planner, int count) {
 
 typedef struct {
   lua_State *planner;
+  gpu_natives add_natives;
   const char *module, *name;
   int count, status;
 } request;
 
 static int run_in_planner(lua_State *planner) {
   const request *call = lua_touserdata(planner, 1);
-  if (lua_getglobal(planner, "require") == LUA_TNIL) open_libraries(planner);
+  if (lua_getglobal(planner, "require") == LUA_TNIL) open_libraries(planner, call->add_natives);
   lua_getglobal(planner, "require");
   lua_pushstring(planner, call->module);
   lua_call(planner, 1, 1);
@@ -128,8 +127,9 @@ static void run_protected(void *argument) {
   call->status = lua_pcall(call->planner, 1 + call->count, 1, 0);
 }
 
-bool gpu_planner_run(lua_State *planner, const char *module, const char *name, int count) {
-  request call = {planner, module, name, count, LUA_OK};
+bool gpu_planner_run(lua_State *planner, gpu_natives add_natives, const char *module,
+                     const char *name, int count) {
+  request call = {planner, add_natives, module, name, count, LUA_OK};
   gpu_os_in_c_locale(run_protected, &call);
   return call.status == LUA_OK;
 }
@@ -173,7 +173,7 @@ void gpu_planner_call(lua_State *L, gpu_state *state, const char *module, const 
   }
   lua_State *planner = state->planner;
   gpu_planner_send(L, planner, count);
-  bool succeeded = gpu_planner_run(planner, module, name, count);
+  bool succeeded = gpu_planner_run(planner, state->add_natives, module, name, count);
   int fetched = gpu_planner_fetch(L, planner);
   lua_pop(planner, 1);
   if (lua_gc(planner, LUA_GCCOUNT) > IDLE_KIBIBYTES) lua_gc(planner, LUA_GCCOLLECT);

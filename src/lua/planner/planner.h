@@ -3,6 +3,7 @@
 #ifndef GPU_LUA_PLANNER_H
 #define GPU_LUA_PLANNER_H
 
+#include "lua/planner/resource.h"
 #include "lua/state.h"
 
 /* Calls `require(module)[name]` with copies of the top `count` values, which it replaces with a
@@ -14,28 +15,14 @@ void gpu_planner_call(lua_State *L, gpu_state *state, const char *module, const 
 /* The steps of that, for a planner of the caller's, which may be NULL for want of memory. `send`
  * moves the values there. `run`, on any thread, replaces them with the result or the error. `fetch`
  * pushes a copy of that and returns LUA_OK, or else an error of its own. `raise` takes the copy of
- * an error. */
+ * an error. `add_natives` may be NULL. */
 void gpu_planner_send(lua_State *L, lua_State *planner, int count);
-bool gpu_planner_run(lua_State *planner, const char *module, const char *name, int count);
+bool gpu_planner_run(lua_State *planner, gpu_natives add_natives, const char *module,
+                     const char *name, int count);
 int gpu_planner_fetch(lua_State *L, lua_State *planner);
 _Noreturn void gpu_planner_raise(lua_State *L);
 
 /* Gives the table on top a metatable that prints it with `require("gpu.show")[form]`. */
 void gpu_planner_make_printable(lua_State *L, gpu_state *state, const char *form);
-
-/* The module gpu.native, inside the planner. */
-int gpu_native_open(lua_State *planner);
-
-/* The bundled files, "lua/gpu/show.lua" and "kernels/tuned/sort.cl", with a hash of all sources. */
-typedef struct {
-  const char *name;
-  const unsigned char *data;
-  size_t size;
-} gpu_resource;
-
-extern const gpu_resource gpu_resources[]; /* ends with a NULL name */
-extern const char gpu_build_id[];
-
-const gpu_resource *gpu_resource_find(const char *name);
 
 #endif

@@ -1,5 +1,5 @@
 /* Working in a host's own context, with its queue and its memory. */
-#include "backend/opencl/private.h"
+#include "backend/opencl/adopt.h"
 
 /* Each of a driver's objects starts with the address of the driver's dispatch table. Asking only
  * the driver that made an object keeps it out of another's hands. */

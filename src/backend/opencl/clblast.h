@@ -1,0 +1,9 @@
+/* The slot `matmul`, through CLBlast. */
+#ifndef GPU_OPENCL_CLBLAST_H
+#define GPU_OPENCL_CLBLAST_H
+
+#include "backend/opencl/private.h"
+
+bool gpu_opencl_matmul(const gpu_device *, void *, const gpu_product *, gpu_error *);
+
+#endif
