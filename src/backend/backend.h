@@ -142,10 +142,20 @@ typedef struct {
 /* Each local argument starts at a multiple of this. */
 #define GPU_LOCAL_ALIGNMENT 128
 
+/* What a backend can do. Callers ask this, and never which backend it is. */
+typedef struct {
+  bool addresses;          /* a handle is an address, so an offset can be added to it */
+  bool offset_arguments;   /* a kernel's memory argument may have an offset; else see `slice` */
+  bool pinned_arguments;   /* a kernel can take pinned memory */
+  bool instant_allocation; /* `allocate` queues nothing in the stream */
+  bool timed_streams;      /* every stream can time its events; else only one made `timed` */
+  bool opencl_c;           /* its compiler takes OpenCL C; else CUDA C++ */
+} gpu_capabilities;
+
 struct gpu_backend {
   const char *name;
   const gpu_runtime *runtime; /* NULL for a backend of many vendors */
-  bool timing_is_optional;    /* only a stream that was made `timed` can time its events */
+  gpu_capabilities has;
 
   /* Opens the library and lists its devices, making no context. No device at all is a failure. */
   bool (*load)(gpu_listing *listing, gpu_error *error);
@@ -212,7 +222,8 @@ struct gpu_backend {
                        gpu_error *error);
   /* Optional: releases what the backend keeps for an adopted device. */
   void (*disown)(const gpu_device *device);
-  /* Optional: whether a host's handle is memory of this device, of at least `bytes`. */
+  /* For a backend without `addresses`: whether a host's handle is memory of this device, of at
+   * least `bytes`. */
   bool (*holds)(const gpu_device *device, void *handle, size_t bytes, gpu_error *error);
   /* Optional: a launch that replaces `*event` with its own, for a driver that may compile between
    * two events. */
@@ -234,8 +245,8 @@ struct gpu_backend {
   /* Optional: a module's variable. */
   bool (*global)(const gpu_device *device, void *module, const char *symbol, void **handle,
                  size_t *bytes, gpu_error *error);
-  /* Optional: where set, a kernel's memory arguments must have offset 0. This makes a handle for
-   * part of an allocation, to be released once the launch is queued. */
+  /* For a backend without `offset_arguments`: makes a handle for part of an allocation, to be
+   * released once the launch is queued. */
   bool (*slice)(const gpu_device *device, gpu_memory memory, size_t bytes, void **handle,
                 gpu_error *error);
 };

@@ -48,11 +48,10 @@ static bool build(trial *state, gpu_error *error) {
   const gpu_device *device = state->device;
   const gpu_backend *backend = device->backend;
   gpu_source source = {.file = "trial.cu"};
-  source.text = strcmp(backend->name, "opencl") == 0
-                    ? "kernel void trial(global int *x) {\n"
-                      "  int i = get_global_id(0); x[i] = x[i] * 3 + i; }\n"
-                    : "extern \"C\" __global__ void trial(int *x) {\n"
-                      "  int i = blockIdx.x; x[i] = x[i] * 3 + i; }\n";
+  source.text = backend->has.opencl_c ? "kernel void trial(global int *x) {\n"
+                                        "  int i = get_global_id(0); x[i] = x[i] * 3 + i; }\n"
+                                      : "extern \"C\" __global__ void trial(int *x) {\n"
+                                        "  int i = blockIdx.x; x[i] = x[i] * 3 + i; }\n";
   gpu_record_step(state->records, "compiling");
   if (!backend->compile(device, &source, &state->compiled, error)) return false;
   gpu_record_step(state->records, "loading the kernel");

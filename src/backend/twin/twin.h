@@ -159,6 +159,11 @@ bool gpu_twin_matmul(const gpu_device *, void *, const gpu_product *, gpu_error 
 bool gpu_twin_global(const gpu_device *, void *, const char *, void **, size_t *, gpu_error *);
 
 #define GPU_TWIN_SLOTS                                                                             \
+  .has = {.addresses = true,                                                                       \
+          .offset_arguments = true,                                                                \
+          .pinned_arguments = true,                                                                \
+          .instant_allocation = true,                                                              \
+          .timed_streams = true},                                                                  \
   .find_compiler = gpu_twin_find_compiler, .free_memory = gpu_twin_free_memory,                    \
   .allocate = gpu_twin_allocate, .release = gpu_twin_release, .upload = gpu_twin_upload,           \
   .download = gpu_twin_download, .copy = gpu_twin_copy, .fill = gpu_twin_fill,                     \

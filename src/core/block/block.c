@@ -6,7 +6,7 @@
 
 bool gpu_ranges_overlap(gpu_range a, gpu_range b) {
   if (a.block->context->backend != b.block->context->backend) return false;
-  bool addresses = !a.block->context->backend->slice;
+  bool addresses = a.block->context->backend->has.addresses;
   uintptr_t first = a.offset + (addresses ? (uintptr_t)a.block->handle : 0);
   uintptr_t second = b.offset + (addresses ? (uintptr_t)b.block->handle : 0);
   return (addresses || a.block->handle == b.block->handle) && first < second + b.bytes &&

@@ -80,7 +80,7 @@ static bool make_room(gpu_context *context, gpu_pool *pool, size_t size, gpu_err
 static bool prepare(gpu_block *block, gpu_error *error) {
   gpu_context *context = block->context;
   bool wipes = context->session->wipes;
-  if (!wipes && !context->backend->slice) return true;
+  if (!wipes && context->backend->has.instant_allocation) return true;
   context->stream->queued++;
   return gpu_block_use(block, true, error) &&
          (!wipes ||

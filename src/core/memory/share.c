@@ -13,7 +13,7 @@
 gpu_block *gpu_share_wrap(gpu_context *context, gpu_memory *memory, size_t bytes,
                           gpu_error *error) {
   if (!gpu_share_sweep(context, false, error)) return NULL;
-  if (!context->backend->holds) {
+  if (context->backend->has.addresses) {
     uintptr_t address = (uintptr_t)memory->handle + memory->offset;
     *memory = (gpu_memory){(void *)(address - address % ALIGNMENT), address % ALIGNMENT};
   } else if (memory->handle && !context->backend->holds(context->device, memory->handle,

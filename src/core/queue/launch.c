@@ -170,7 +170,7 @@ bool gpu_launch_queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *c
   if (gpu_session_recording(context->session))
     return gpu_record_launch(kernel, launch, blocks, error);
   if (context->stream != context->streams) route(kernel, launch, blocks);
-  if (context->backend->slice)
+  if (!context->backend->has.offset_arguments)
     for (int i = 0; i < launch->count; i++)
       if (blocks[i] && launch->arguments[i].memory.offset != 0)
         return queue_with_views(kernel, launch, blocks, error);

@@ -10,7 +10,7 @@
 gpu_stream *gpu_stream_open(gpu_context *context, void *const *borrowed, gpu_error *error) {
   int number = context->stream_count;
   /* Timing may slow a launch, and a program with one stream may never ask for it. */
-  bool timed = borrowed || number > 0 || !context->backend->timing_is_optional;
+  bool timed = borrowed || number > 0 || context->backend->has.timed_streams;
   void *handle = borrowed ? *borrowed : NULL;
   if (!borrowed && !context->backend->stream_create(context->device, timed, &handle, error)) {
     gpu_context_failed(context, error);

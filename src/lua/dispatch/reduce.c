@@ -49,8 +49,8 @@ static int reduce_to_number(gpu_op *op, const gpu_buffer *a, const gpu_buffer *b
   gpu_error error;
   if (!gpu_context_may_wait(op->context, &error)) gpu_lua_raise(L, &error);
   gpu_layout one = {op->result, 1, {1}};
-  gpu_buffer *result =
-      gpu_lua_push_buffer(L, op->state, op->context, &one, !op->context->backend->slice);
+  gpu_buffer *result = gpu_lua_push_buffer(L, op->state, op->context, &one,
+                                           op->context->backend->has.pinned_arguments);
   reduce(op, result, a, b, gpu_buffer_count(a), 1);
   gpu_op_push_last(op, result);
   gpu_op_discard(result);

@@ -50,7 +50,7 @@ static bool suits(const gpu_context *context, const gpu_backend *backend,
                   const gpu_tensor *tensor) {
   gpu_error ignored;
   if (!context || context->backend != backend) return false;
-  if (!backend->holds) return context->device->ordinal == tensor->device_id;
+  if (backend->has.addresses) return context->device->ordinal == tensor->device_id;
   return context->stream &&
          (!tensor->data || backend->holds(context->device, tensor->data, 0, &ignored));
 }
@@ -66,7 +66,7 @@ static gpu_context *find_context(lua_State *L, gpu_state *state, const gpu_tenso
   const gpu_backend *backend = gpu_backends[index];
   gpu_context *context = state->default_context;
   if (suits(context, backend, tensor)) return context;
-  if (backend->holds) {
+  if (!backend->has.addresses) {
     for (context = state->session.contexts; context; context = context->next)
       if (suits(context, backend, tensor)) return context;
     gpu_lua_fail(L, GPU_NO_DEVICE,
@@ -141,7 +141,7 @@ struct DLManagedTensorVersioned *luagpu_todlpack(lua_State *L, int index) {
   int backend = 0;
   while (gpu_backends[backend] != context->backend) backend++;
   /* Some frameworks ignore the offset, so an address includes it. */
-  size_t offset = context->backend->slice ? range.offset : 0;
+  size_t offset = context->backend->has.addresses ? 0 : range.offset;
   made->tensor = (gpu_tensor){.major = DLPACK_MAJOR,
                               .manager = block,
                               .deleter = delete_loan,

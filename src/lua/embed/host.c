@@ -78,7 +78,7 @@ void gpu_host_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
   if (made.bytes > 0 && !memory->handle) luaL_error(L, "the memory has no handle");
   gpu_memory place = {memory->handle, memory->offset};
   size_t size = gpu_type_sizes[type];
-  if (((context->backend->slice ? 0 : (uintptr_t)place.handle) + place.offset) % size != 0)
+  if (((context->backend->has.addresses ? (uintptr_t)place.handle : 0) + place.offset) % size != 0)
     luaL_error(L, "the memory does not start at a multiple of %d bytes", (int)size);
 
   gpu_buffer *buffer = gpu_lua_new(L, state, GPU_SLOT_BUFFER, sizeof *buffer, 0);

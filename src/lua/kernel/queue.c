@@ -50,7 +50,7 @@ static int32_t shared_count(lua_State *L, const gpu_plan *plan, int step) {
 
 /* OpenCL takes a view as its block, and the kernel adds the offset. */
 static void fill_arguments(lua_State *L, gpu_plan *plan) {
-  bool whole_blocks = plan->context->backend->slice != NULL;
+  bool whole_blocks = !plan->context->backend->has.offset_arguments;
   for (int i = 0; i < plan->count; i++) {
     gpu_source_of_argument *source = &plan->sources[i];
     gpu_argument *argument = &plan->arguments[i];

@@ -27,7 +27,7 @@ static void push_device(lua_State *L, gpu_context *context) {
   gpu_lua_set_boolean(L, "mesa", strstr(context->device->driver, "rusticl") != NULL);
   gpu_lua_set_boolean(L, "cpu",
                       context->device->type == GPU_TYPE_CPU && !context->device->last_resort);
-  gpu_lua_set_boolean(L, "takes_offsets", context->backend->slice != NULL);
+  gpu_lua_set_boolean(L, "takes_offsets", !context->backend->has.offset_arguments);
 }
 
 static void describe_buffer(lua_State *L, const gpu_buffer *buffer) {
