@@ -165,14 +165,14 @@ struct gpu_backend {
   bool (*open)(gpu_device *device, gpu_error *error);
   bool (*free_memory)(const gpu_device *device, uint64_t *bytes); /* false if unknown */
 
-  /* With `host`, the memory is page-locked host memory and `*host` is its address. Releasing may
+  /* With `mapped`, the memory is page-locked CPU memory and `*mapped` is its address. Releasing may
    * wait for the whole device. */
-  bool (*allocate)(const gpu_device *device, void *stream, size_t bytes, void **handle, void **host,
-                   gpu_error *error);
-  void (*release)(const gpu_device *device, void *stream, void *handle, void *host);
+  bool (*allocate)(const gpu_device *device, void *stream, size_t bytes, void **handle,
+                   void **mapped, gpu_error *error);
+  void (*release)(const gpu_device *device, void *stream, void *handle, void *mapped);
 
-  /* These queue work and return. Host addresses are page-locked, the two sides of a copy do not
-   * overlap, and a pattern has 1, 2, 4 or 8 bytes. */
+  /* These queue work and return. The CPU's addresses are page-locked, the two sides of a copy do
+   * not overlap, and a pattern has 1, 2, 4 or 8 bytes. */
   bool (*upload)(const gpu_device *device, void *stream, gpu_memory to, const void *from,
                  size_t bytes, gpu_error *error);
   bool (*download)(const gpu_device *device, void *stream, void *to, gpu_memory from, size_t bytes,

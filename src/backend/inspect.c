@@ -40,7 +40,7 @@ typedef struct {
   gpu_records *records;
   gpu_compiled compiled;
   gpu_function function;
-  void *stream, *module, *memory, *pinned, *host;
+  void *stream, *module, *memory, *pinned, *mapped;
 } trial;
 
 /* The probe holds no bundled files, and so has its one kernel here. */
@@ -74,10 +74,10 @@ static bool run(trial *state, gpu_error *error) {
   state->stream = stream;
   if (!backend->allocate(device, stream, BYTES, &handle, NULL, error)) return false;
   state->memory = handle;
-  if (!backend->allocate(device, stream, BYTES, &handle, &state->host, error)) return false;
+  if (!backend->allocate(device, stream, BYTES, &handle, &state->mapped, error)) return false;
   state->pinned = handle;
 
-  int32_t *values = state->host;
+  int32_t *values = state->mapped;
   for (int i = 0; i < ITEMS; i++) values[i] = 100 - i;
   gpu_memory memory = {state->memory, 0};
   gpu_argument argument = {.kind = GPU_ARGUMENT_MEMORY, .size = BYTES, .memory = memory};
@@ -102,7 +102,7 @@ static bool run(trial *state, gpu_error *error) {
 static void clean_up(trial *state) {
   const gpu_device *device = state->device;
   const gpu_backend *backend = device->backend;
-  if (state->pinned) backend->release(device, state->stream, state->pinned, state->host);
+  if (state->pinned) backend->release(device, state->stream, state->pinned, state->mapped);
   if (state->memory) backend->release(device, state->stream, state->memory, NULL);
   if (state->function.handle) backend->function_close(device, &state->function);
   if (state->module) backend->module_unload(device, state->module);

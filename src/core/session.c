@@ -16,7 +16,7 @@
 static void close_context(gpu_context *context, bool idle) {
   context->abandoned = !idle;
   gpu_share_close(context);
-  gpu_read_ahead_free(&context->read_ahead);
+  gpu_read_cache_free(&context->read_cache);
   gpu_events_close(context, idle);
   gpu_timing_close(context, idle);
   gpu_pool_close(context, idle);
@@ -32,7 +32,7 @@ static void close_context(gpu_context *context, bool idle) {
 void gpu_session_close(gpu_session *session) {
   gpu_worker_close(&session->worker);
   gpu_recordings_close(session);
-  gpu_text_free(&session->watch.spans);
+  gpu_text_free(&session->timer.spans);
   double deadline = gpu_os_now() + GPU_PATIENCE;
   while (session->contexts) {
     gpu_context *context = session->contexts;

@@ -18,14 +18,14 @@ typedef struct gpu_module gpu_module;
 /* For each context, its main one included. Owners beyond that share. */
 #define GPU_MAX_STREAMS 16
 
-#define GPU_RECENT_MARKS 8
+#define GPU_RECENT_FENCES 8
 
 /* A point in a stream that can be waited for on its own. All zeros is one that has been reached. */
 typedef struct {
   void *event;
   uint64_t sequence;
   bool timed;
-} gpu_mark;
+} gpu_fence;
 
 /* The record in which Lua kernels report; stream/status.h has its layout. */
 typedef struct {
@@ -42,10 +42,10 @@ typedef struct {
  */
 typedef struct {
   void *handle;
-  char *host;
+  char *address;
   size_t half_size, position;
   int half;
-  gpu_mark left[2]; /* when each half was last left */
+  gpu_fence left[2]; /* when each half was last left */
 } gpu_staging;
 
 /* A queue of commands that run in order. */
@@ -61,16 +61,16 @@ struct gpu_stream {
   size_t owners;
   uint64_t queued, completed;        /* each command gets the next number */
   uint64_t awaited[GPU_MAX_STREAMS]; /* the commands of the others that its end follows */
-  gpu_mark recent[GPU_RECENT_MARKS];
-  int oldest;         /* of `recent` */
-  gpu_mark brakes[2]; /* half the limit of commands in flight apart */
+  gpu_fence recent[GPU_RECENT_FENCES];
+  int oldest;            /* of `recent` */
+  gpu_fence throttle[2]; /* the older is waited for, so that few enough commands are in flight */
   gpu_status status;
   gpu_staging staging;
 };
 
 typedef struct gpu_event {
   gpu_stream *stream;
-  gpu_mark mark;
+  gpu_fence fence;
   struct gpu_event *next, *next_free;
 } gpu_event;
 
@@ -94,7 +94,7 @@ typedef struct {
 struct gpu_block {
   gpu_context *context;
   void *handle;
-  char *host;         /* the address of pinned memory, else NULL */
+  char *pinned;       /* its address if it is pinned memory, else NULL */
   gpu_module *module; /* for a module's variable, which the pool does not own */
   size_t size;
   uint64_t generation;
@@ -128,13 +128,13 @@ typedef struct {
 
 /* Copies of the device's memory, for reading single elements. */
 typedef struct {
-  struct gpu_window {
+  struct gpu_cached_page {
     uint64_t stamp, last_hit;
     size_t offset;
     char *data;
-  } windows[8];
+  } pages[8];
   uint64_t hits;
-} gpu_read_ahead;
+} gpu_read_cache;
 
 /* Programs */
 
@@ -240,7 +240,7 @@ typedef struct gpu_recording {
 } gpu_recording;
 
 typedef struct {
-  int depth;        /* watchers, which nest */
+  int depth;        /* calls that time, which nest */
   int tracing;      /* those of them that want the spans */
   int of_finalizer; /* those of them that a finalizer started */
   double start;
@@ -248,7 +248,7 @@ typedef struct {
    * bytes or 0 for a kernel, its stream's number, its device's id, and its name. */
   gpu_text spans;
   size_t count;
-} gpu_watch;
+} gpu_timer;
 
 /* A context's commands whose times have not been read yet. */
 typedef struct {
@@ -256,7 +256,7 @@ typedef struct {
   int count;
   void *origin; /* an event before them */
   double origin_time;
-  double busy; /* seconds in which at least one watched command ran */
+  double busy; /* seconds in which at least one timed command ran */
 } gpu_timing;
 
 /* Owners */
@@ -279,7 +279,7 @@ struct gpu_session {
   gpu_context *contexts;
   int adopted;
   gpu_recording *recording, *recordings; /* the latest of those being made; all */
-  gpu_watch watch;
+  gpu_timer timer;
   gpu_worker worker;
 };
 
@@ -297,7 +297,7 @@ struct gpu_context {
   gpu_block *blocks, *spare_blocks;
   gpu_block *leaving; /* shared blocks that have no holder */
   uint64_t clock;     /* gives blocks their stamps */
-  gpu_read_ahead read_ahead;
+  gpu_read_cache read_cache;
   gpu_event *events, *spare_events;
   gpu_timing timing;
   gpu_module *modules;

@@ -64,8 +64,8 @@ bool gpu_context_finish(gpu_context *context, gpu_error *error) {
   for (gpu_stream *stream = context->streams; stream < context->streams + context->stream_count;
        stream++) {
     if (gpu_stream_is_idle(stream)) continue;
-    const gpu_mark *end = gpu_stream_mark(stream, stream->queued, error);
-    if (!end || !gpu_mark_wait(stream, end, error)) return false;
+    const gpu_fence *end = gpu_stream_fence(stream, stream->queued, error);
+    if (!end || !gpu_fence_wait(stream, end, error)) return false;
   }
   return gpu_context_report(context, true, error);
 }
@@ -73,8 +73,8 @@ bool gpu_context_finish(gpu_context *context, gpu_error *error) {
 bool gpu_stream_wait(gpu_stream *stream, uint64_t sequence, gpu_error *error) {
   if (!gpu_context_may_wait(stream->context, error)) return false;
   if (sequence > stream->completed) {
-    const gpu_mark *mark = gpu_stream_mark(stream, sequence, error);
-    if (!mark || !gpu_mark_wait(stream, mark, error)) return false;
+    const gpu_fence *fence = gpu_stream_fence(stream, sequence, error);
+    if (!fence || !gpu_fence_wait(stream, fence, error)) return false;
   }
   return gpu_context_report(stream->context, true, error);
 }

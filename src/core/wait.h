@@ -6,7 +6,7 @@
 #include "core/types.h"
 
 /* Follows a wait or a poll: writes what kernels have printed, fails with a `kernel error` that has
- * reached the host, and lets go of what was kept for queued work. */
+ * reached the CPU, and lets go of what was kept for queued work. */
 bool gpu_context_report(gpu_context *context, bool may_block, gpu_error *error);
 
 /* Waits for all the streams, and reports. */

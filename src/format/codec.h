@@ -21,7 +21,7 @@ typedef struct {
   bool (*write)(FILE *file, const gpu_array *array, gpu_error *error);
 } gpu_codec;
 
-static inline bool gpu_host_is_little_endian(void) {
+static inline bool gpu_cpu_is_little_endian(void) {
   const uint16_t one = 1;
   return *(const unsigned char *)&one == 1;
 }

@@ -57,7 +57,7 @@ static bool parse_type(const char **cursor, gpu_npy_header *header, gpu_error *e
     return gpu_fail(error, GPU_FILE_ERROR, "structured arrays are not supported");
   char word[WORD_SIZE] = "";
   if (!take_word(cursor, word) || !word[0]) return damaged(error);
-  header->swapped = word[0] == (gpu_host_is_little_endian() ? '>' : '<');
+  header->swapped = word[0] == (gpu_cpu_is_little_endian() ? '>' : '<');
   const char *code = strchr("<>|=", word[0]) ? word + 1 : word;
   header->boolean = strcmp(code, "b1") == 0 || strcmp(code, "?") == 0;
   if (header->boolean) code = type_codes[GPU_U8];
@@ -134,7 +134,7 @@ bool gpu_npy_header_parse(const char *text, size_t length, gpu_npy_header *heade
 }
 
 void gpu_npy_header_append(char *text, size_t size, const gpu_layout *layout) {
-  const char *order = gpu_host_is_little_endian() ? "<" : ">";
+  const char *order = gpu_cpu_is_little_endian() ? "<" : ">";
   gpu_append(text, size, "{'descr': '%s%s', 'fortran_order': False, 'shape': (",
              gpu_type_sizes[layout->type] == 1 ? "|" : order, type_codes[layout->type]);
   for (int i = 0; i < layout->rank; i++)

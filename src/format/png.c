@@ -137,7 +137,7 @@ static bool read_pixels(png_job *job, size_t height, size_t width) {
   const gpu_libpng *library = &job->library;
   palette colors = get_palette(job);
   (colors.colors ? library->png_set_packing : library->png_set_expand)(job->png);
-  if (gpu_host_is_little_endian()) library->png_set_swap(job->png);
+  if (gpu_cpu_is_little_endian()) library->png_set_swap(job->png);
   int passes = library->png_set_interlace_handling(job->png);
   library->png_read_update_info(job->png, job->info);
 
@@ -229,7 +229,7 @@ static bool encode(png_job *job) {
                         color_types[channels - 1], GPU_PNG_INTERLACE_NONE,
                         GPU_PNG_COMPRESSION_TYPE_BASE, GPU_PNG_FILTER_TYPE_BASE);
   library->png_write_info(job->png, job->info);
-  if (gpu_host_is_little_endian()) library->png_set_swap(job->png);
+  if (gpu_cpu_is_little_endian()) library->png_set_swap(job->png);
   const unsigned char *next = job->saved->data;
   for (size_t row = 0; row < height; row++, next += width * channels * (size_t)sample_bytes) {
     if (ferror(job->file)) return true; /* the caller has the system's reason */

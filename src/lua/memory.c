@@ -12,16 +12,16 @@ static void trim(lua_State *L, gpu_context *context) {
   if (!gpu_pool_trim(context, &error)) gpu_lua_raise(L, &error);
 }
 
-static bool caches_host_memory(const gpu_context *context) {
+static bool caches_cpu_memory(const gpu_context *context) {
   const gpu_device *device = context->device;
-  bool on_host = device->type == GPU_TYPE_CPU || device->integrated;
-  return context->pinned_pool.cached > 0 || (on_host && context->pool.cached > 0);
+  bool on_cpu = device->type == GPU_TYPE_CPU || device->integrated;
+  return context->pinned_pool.cached > 0 || (on_cpu && context->pool.cached > 0);
 }
 
 GPU_RARE void gpu_lua_reclaim(lua_State *L, const gpu_state *state) {
   lua_gc(L, LUA_GCCOLLECT);
   for (gpu_context *context = state->session.contexts; context; context = context->next)
-    if (caches_host_memory(context) && !gpu_os_flag_get(&context->device->lost)) trim(L, context);
+    if (caches_cpu_memory(context) && !gpu_os_flag_get(&context->device->lost)) trim(L, context);
 }
 
 void gpu_lua_make_room(lua_State *L, const gpu_state *state, size_t bytes) {

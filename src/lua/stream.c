@@ -35,7 +35,7 @@ static int finish_run(lua_State *L, int status, lua_KContext unused) {
   gpu_lua_ready(L, stream->context);
   /* A stream that needs this work can then follow it alone, and not what is queued after it. */
   gpu_error error;
-  if (!gpu_stream_is_idle(stream) && !gpu_stream_mark(stream, stream->queued, &error))
+  if (!gpu_stream_is_idle(stream) && !gpu_stream_fence(stream, stream->queued, &error))
     gpu_lua_raise(L, &error);
   gpu_lua_push_event(L, state, stream);
   return 1;

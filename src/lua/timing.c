@@ -13,14 +13,14 @@ typedef struct {
 
 static void settle(lua_State *L, gpu_session *session) {
   gpu_error error;
-  if (!gpu_watch_settle(session, &error)) gpu_lua_raise(L, &error);
+  if (!gpu_timer_settle(session, &error)) gpu_lua_raise(L, &error);
 }
 
 /* Gives the seconds of the busiest device, or the spans. */
-static int run_watched(lua_State *L) {
+static int run_timed(lua_State *L) {
   const request *asked = lua_touserdata(L, REQUEST);
   gpu_session *session = &asked->state->session;
-  size_t known = session->watch.spans.size;
+  size_t known = session->timer.spans.size;
   int arguments = lua_gettop(L) - FUNCTION;
   lua_newtable(L);
   for (const gpu_context *context = session->contexts; context; context = context->next) {
@@ -30,13 +30,13 @@ static int run_watched(lua_State *L) {
   lua_replace(L, REQUEST);
   lua_call(L, arguments, 0);
   gpu_error error;
-  if (!gpu_watch_settle(session, &error)) {
+  if (!gpu_timer_settle(session, &error)) {
     luaL_where(L, 2); /* past this function and its caller, both in C */
     lua_pushfstring(L, "gpu: %s: %s", gpu_error_name(error.kind), error.text);
     lua_concat(L, 2);
     return lua_error(L);
   }
-  const gpu_text *spans = &session->watch.spans;
+  const gpu_text *spans = &session->timer.spans;
   if (asked->traces) {
     lua_pushlstring(L, spans->data ? spans->data + known : "", spans->size - known);
     return 1;
@@ -52,19 +52,19 @@ static int run_watched(lua_State *L) {
   return 1;
 }
 
-/* Replaces the function at `first`, and its arguments, with what run_watched gives. */
+/* Replaces the function at `first`, and its arguments, with what run_timed gives. */
 static void watch(lua_State *L, request asked, int first) {
   gpu_session *session = &asked.state->session;
   gpu_lua_check_callable(L, first);
   if (gpu_session_recording(session))
     gpu_lua_fail(L, GPU_NOT_ALLOWED, "a recording cannot wait; time its replay");
   settle(L, session);
-  lua_pushcfunction(L, run_watched);
+  lua_pushcfunction(L, run_timed);
   lua_pushlightuserdata(L, &asked);
   lua_rotate(L, first, 2);
-  gpu_watch_start(session, asked.traces);
+  gpu_timer_start(session, asked.traces);
   int status = lua_pcall(L, lua_gettop(L) - first, 1, 0);
-  gpu_watch_stop(session, asked.traces);
+  gpu_timer_stop(session, asked.traces);
   if (status != LUA_OK) lua_error(L);
 }
 

@@ -8,19 +8,19 @@
 #define TILE_SIZE ((size_t)32 << 20)
 
 bool gpu_opencl_allocate(const gpu_device *device, void *stream, size_t bytes, void **handle,
-                         void **host, gpu_error *error) {
+                         void **mapped, gpu_error *error) {
   const gpu_opencl_device *own = gpu_opencl_of(device);
   /* Without ALLOC_HOST_PTR, PoCL takes the memory at first use, and aborts if there is none. */
-  bool on_host = host || device->type == GPU_TYPE_CPU;
-  uint64_t flags = CL_MEM_READ_WRITE | (on_host ? CL_MEM_ALLOC_HOST_PTR : 0);
+  bool on_cpu = mapped || device->type == GPU_TYPE_CPU;
+  uint64_t flags = CL_MEM_READ_WRITE | (on_cpu ? CL_MEM_ALLOC_HOST_PTR : 0);
   int32_t code = 0;
   *handle = own->cl.clCreateBuffer(own->context, flags, bytes, NULL, &code);
   if (code == 0) {
     /* A GPU's driver also waits for the first use, but it fails cleanly there. */
-    if (host)
-      *host = own->cl.clEnqueueMapBuffer(stream, *handle, true, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                         bytes, 0, NULL, NULL, &code);
-    else if (!on_host)
+    if (mapped)
+      *mapped = own->cl.clEnqueueMapBuffer(stream, *handle, true, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                           bytes, 0, NULL, NULL, &code);
+    else if (!on_cpu)
       code = own->cl.clEnqueueFillBuffer(stream, *handle, "", 1, 0, 1, 0, NULL, NULL);
     if (code != 0) own->cl.clReleaseMemObject(*handle);
   }
@@ -29,9 +29,9 @@ bool gpu_opencl_allocate(const gpu_device *device, void *stream, size_t bytes, v
   return false;
 }
 
-void gpu_opencl_release(const gpu_device *device, void *stream, void *handle, void *host) {
+void gpu_opencl_release(const gpu_device *device, void *stream, void *handle, void *mapped) {
   const gpu_opencl_functions *cl = &gpu_opencl_of(device)->cl;
-  if (host && cl->clEnqueueUnmapMemObject(stream, handle, host, 0, NULL, NULL) == 0)
+  if (mapped && cl->clEnqueueUnmapMemObject(stream, handle, mapped, 0, NULL, NULL) == 0)
     cl->clFinish(stream);
   cl->clReleaseMemObject(handle);
 }

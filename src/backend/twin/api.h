@@ -36,8 +36,8 @@
   X(memory_info, cuMemGetInfo_v2, hipMemGetInfo, (size_t *, size_t *))                             \
   X(allocate, cuMemAlloc_v2, hipMalloc, (uintptr_t *, size_t))                                     \
   X(release, cuMemFree_v2, hipFree, (uintptr_t))                                                   \
-  X(host_allocate, cuMemHostAlloc, hipHostMalloc, (void **, size_t, unsigned))                     \
-  X(host_release, cuMemFreeHost, hipHostFree, (void *))                                            \
+  X(pinned_allocate, cuMemHostAlloc, hipHostMalloc, (void **, size_t, unsigned))                   \
+  X(pinned_release, cuMemFreeHost, hipHostFree, (void *))                                          \
   X(upload, cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync, (uintptr_t, const void *, size_t, void *))   \
   X(download, cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync, (void *, uintptr_t, size_t, void *))       \
   X(copy, cuMemcpyDtoDAsync_v2, hipMemcpyDtoDAsync, (uintptr_t, uintptr_t, size_t, void *))        \

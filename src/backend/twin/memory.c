@@ -13,14 +13,14 @@ bool gpu_twin_free_memory(const gpu_device *device, uint64_t *bytes) {
 }
 
 bool gpu_twin_allocate(const gpu_device *device, void *stream, size_t bytes, void **handle,
-                       void **host, gpu_error *error) {
+                       void **mapped, gpu_error *error) {
   (void)stream;
   int saved;
   uintptr_t memory = 0;
-  if (host) {
-    if (!GPU_TWIN_CALL("pinning memory", host_allocate, host, bytes, TWIN_HOST_PORTABLE))
+  if (mapped) {
+    if (!GPU_TWIN_CALL("pinning memory", pinned_allocate, mapped, bytes, TWIN_HOST_PORTABLE))
       return false;
-    *handle = *host;
+    *handle = *mapped;
   } else {
     if (!GPU_TWIN_CALL("allocating", allocate, &memory, bytes)) return false;
     *handle = (void *)memory;
@@ -28,10 +28,10 @@ bool gpu_twin_allocate(const gpu_device *device, void *stream, size_t bytes, voi
   return true;
 }
 
-void gpu_twin_release(const gpu_device *device, void *stream, void *handle, void *host) {
+void gpu_twin_release(const gpu_device *device, void *stream, void *handle, void *mapped) {
   (void)stream;
-  if (host)
-    GPU_TWIN_DISPOSE(host_release, host);
+  if (mapped)
+    GPU_TWIN_DISPOSE(pinned_release, mapped);
   else
     GPU_TWIN_DISPOSE(release, (uintptr_t)handle);
 }

@@ -22,7 +22,7 @@ int gpu_size_class(size_t bytes, size_t *rounded) {
 }
 
 static gpu_pool *pool_of(const gpu_block *block) {
-  return block->host ? &block->context->pinned_pool : &block->context->pool;
+  return block->pinned ? &block->context->pinned_pool : &block->context->pool;
 }
 
 gpu_block *gpu_block_create(gpu_context *context, gpu_error *error) {
@@ -48,7 +48,7 @@ void gpu_block_retire(gpu_block *block) {
 
 void gpu_block_release(const gpu_block *block) {
   const gpu_context *context = block->context;
-  context->backend->release(context->device, context->stream->handle, block->handle, block->host);
+  context->backend->release(context->device, context->stream->handle, block->handle, block->pinned);
 }
 
 gpu_block *gpu_pool_wrap(gpu_context *context, void *handle, size_t bytes, gpu_error *error) {

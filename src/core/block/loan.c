@@ -38,8 +38,8 @@ static bool poll_uses(const gpu_block *block, gpu_error *error) {
   for (int i = 0; i < block->context->stream_count; i++) {
     gpu_stream *stream = &block->context->streams[i];
     if (!(block->users & 1u << i) || block->last_use[i] <= stream->completed) continue;
-    const gpu_mark *mark = gpu_stream_mark(stream, block->last_use[i], error);
-    if (!mark || !gpu_mark_poll(stream, mark, error)) return false;
+    const gpu_fence *fence = gpu_stream_fence(stream, block->last_use[i], error);
+    if (!fence || !gpu_fence_poll(stream, fence, error)) return false;
   }
   return true;
 }

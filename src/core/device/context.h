@@ -16,9 +16,9 @@ static inline gpu_recording *gpu_session_recording(const gpu_session *session) {
 }
 
 /* Whether the commands of the code now running are timed. */
-static inline bool gpu_session_is_watched(const gpu_session *session) {
-  return session->watch.depth &&
-         (session->watch.of_finalizer || !gpu_session_in_finalizer(session));
+static inline bool gpu_session_is_timed(const gpu_session *session) {
+  return session->timer.depth &&
+         (session->timer.of_finalizer || !gpu_session_in_finalizer(session));
 }
 
 /* The session's context for a device, made the first time. */

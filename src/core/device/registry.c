@@ -32,7 +32,7 @@ static bool load(const gpu_session *session, const gpu_backend *backend, gpu_loa
   }
   while (result->listing.count > 0) free(result->listing.devices[--result->listing.count]);
   if (result->failure.kind != GPU_OUT_OF_MEMORY || result->failure.code != 0) return true;
-  *error = result->failure; /* the host's memory, so a later try may work */
+  *error = result->failure; /* the CPU's memory, so a later try may work */
   memset(result, 0, sizeof *result);
   return false;
 }

@@ -99,16 +99,16 @@ static GPU_RARE gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t
   gpu_block *block =
       make_room(context, pool, size, error) ? gpu_block_create(context, error) : NULL;
   if (!block) return NULL;
-  void *host = NULL;
+  void *mapped = NULL;
   if (!context->backend->allocate(context->device, context->stream->handle, size, &block->handle,
-                                  pool->pinned ? &host : NULL, error)) {
+                                  pool->pinned ? &mapped : NULL, error)) {
     gpu_block_retire(block);
     gpu_context_failed(context, error);
     return NULL;
   }
-  block->host = host;
+  block->pinned = mapped;
   block->size = size;
-  if (!host && !prepare(block, error)) {
+  if (!mapped && !prepare(block, error)) {
     gpu_block_release(block);
     gpu_block_retire(block);
     return NULL;

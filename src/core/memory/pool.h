@@ -1,4 +1,4 @@
-/* Device memory and pinned host memory, cached by size. */
+/* Device memory and pinned memory, cached by size. */
 #ifndef GPU_CORE_POOL_H
 #define GPU_CORE_POOL_H
 
@@ -20,7 +20,7 @@ void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_byte
 /* What the device could still give. */
 uint64_t gpu_pool_available(gpu_context *context);
 
-/* Counts the host memory that a recording takes against the limits. The owner takes `bytes` off
+/* Counts the CPU memory that a recording takes against the limits. The owner takes `bytes` off
  * `pool.recorded` afterwards. */
 bool gpu_pool_charge(gpu_context *context, size_t bytes, gpu_error *error);
 

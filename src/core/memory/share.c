@@ -37,7 +37,7 @@ bool gpu_share_show(gpu_block *block, gpu_error *error) {
   if (!gpu_context_may_wait(block->context, error)) return false;
   block->share.known = true;
   if (block->share.acquired) return true;
-  if (block->host) return gpu_block_wait(block, true, error);
+  if (block->pinned) return gpu_block_wait(block, true, error);
   return !block->context->streams->borrowed || use_on_main(block, error);
 }
 
@@ -57,9 +57,9 @@ bool gpu_share_acquire(gpu_block *block, void *stream, gpu_error *error) {
     if (!(block->users & 1u << i) || block->last_use[i] <= leader->completed ||
         is_main(context, stream))
       continue;
-    const gpu_mark *mark = gpu_stream_mark(leader, block->last_use[i], error);
-    if (!mark) return false;
-    if (!context->backend->stream_wait(context->device, stream, mark->event, error))
+    const gpu_fence *fence = gpu_stream_fence(leader, block->last_use[i], error);
+    if (!fence) return false;
+    if (!context->backend->stream_wait(context->device, stream, fence->event, error))
       return gpu_context_failed(context, error);
   }
   block->share.acquired++;

@@ -15,10 +15,10 @@ typedef struct {
   char *to;
   const char *from;
   size_t bytes;
-} host_copy;
+} copy_part;
 
 static void run_copy(void *argument) {
-  const host_copy *part = argument;
+  const copy_part *part = argument;
   memcpy(part->to, part->from, part->bytes);
 }
 
@@ -26,11 +26,11 @@ static void run_copy(void *argument) {
 void gpu_staging_copy(char *to, const char *from, size_t bytes) {
   size_t count = gpu_smaller(bytes / BYTES_PER_THREAD, COPY_THREADS);
   if (count > 1) count = gpu_smaller(count, (size_t)gpu_os_processor_count());
-  host_copy parts[COPY_THREADS];
+  copy_part parts[COPY_THREADS];
   gpu_os_thread threads[COPY_THREADS];
   size_t started = 0, done = 0;
   for (; started + 1 < count; started++, done += bytes / count) {
-    parts[started] = (host_copy){to + done, from + done, bytes / count};
+    parts[started] = (copy_part){to + done, from + done, bytes / count};
     if (!gpu_os_thread_start(&threads[started], run_copy, &parts[started])) break;
   }
   memcpy(to + done, from + done, bytes - done);
@@ -42,18 +42,18 @@ bool gpu_staging_grow(gpu_stream *stream, size_t bytes, gpu_error *error) {
   size_t half_size = LEAST_HALF;
   while (half_size < bytes && half_size < GPU_LARGEST_STAGE) half_size *= 2;
   if (half_size <= staging->half_size) return true;
-  if (staging->host && !gpu_stream_finish(stream, error)) return false;
-  void *handle = NULL, *host = NULL;
+  if (staging->address && !gpu_stream_finish(stream, error)) return false;
+  void *handle = NULL, *mapped = NULL;
   gpu_context *context = stream->context;
-  if (!context->backend->allocate(context->device, stream->handle, 2 * half_size, &handle, &host,
+  if (!context->backend->allocate(context->device, stream->handle, 2 * half_size, &handle, &mapped,
                                   error)) {
     if (error->kind != GPU_OUT_OF_MEMORY) return gpu_context_failed(context, error);
-    return staging->host || (half_size > LEAST_HALF && gpu_staging_grow(stream, 0, error));
+    return staging->address || (half_size > LEAST_HALF && gpu_staging_grow(stream, 0, error));
   }
-  if (staging->host)
-    context->backend->release(context->device, stream->handle, staging->handle, staging->host);
+  if (staging->address)
+    context->backend->release(context->device, stream->handle, staging->handle, staging->address);
   staging->handle = handle;
-  staging->host = host;
+  staging->address = mapped;
   staging->half_size = half_size;
   staging->position = 0;
   return true;
@@ -63,13 +63,13 @@ char *gpu_staging_take(gpu_stream *stream, size_t bytes, gpu_error *error) {
   gpu_staging *staging = &stream->staging;
   if (gpu_stream_is_idle(stream)) staging->position = 0;
   if (staging->position + bytes > staging->half_size) {
-    if (!gpu_mark_set(stream, &staging->left[staging->half], error) ||
-        !gpu_mark_wait(stream, &staging->left[!staging->half], error))
+    if (!gpu_fence_set(stream, &staging->left[staging->half], error) ||
+        !gpu_fence_wait(stream, &staging->left[!staging->half], error))
       return NULL;
     staging->half = !staging->half;
     staging->position = 0;
   }
-  char *room = staging->host + (size_t)staging->half * staging->half_size + staging->position;
+  char *room = staging->address + (size_t)staging->half * staging->half_size + staging->position;
   staging->position += (bytes + 63) / 64 * 64;
   return room;
 }
@@ -77,9 +77,9 @@ char *gpu_staging_take(gpu_stream *stream, size_t bytes, gpu_error *error) {
 void gpu_staging_release(gpu_stream *stream) {
   const gpu_context *context = stream->context;
   gpu_staging *staging = &stream->staging;
-  if (!staging->host) return;
-  gpu_mark_destroy(context, &staging->left[0]);
-  gpu_mark_destroy(context, &staging->left[1]);
-  context->backend->release(context->device, stream->handle, staging->handle, staging->host);
+  if (!staging->address) return;
+  gpu_fence_destroy(context, &staging->left[0]);
+  gpu_fence_destroy(context, &staging->left[1]);
+  context->backend->release(context->device, stream->handle, staging->handle, staging->address);
   *staging = (gpu_staging){0};
 }

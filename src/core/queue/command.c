@@ -9,5 +9,5 @@ bool gpu_command_begin(gpu_context *context, const gpu_use *uses, size_t count, 
   if (!gpu_stream_admit(context->stream, error)) return false;
   for (size_t i = 0; i < count; i++)
     if (uses[i].block && !gpu_block_use(uses[i].block, uses[i].writes, error)) return false;
-  return !gpu_session_is_watched(context->session) || gpu_watch_before(context, false, error);
+  return !gpu_session_is_timed(context->session) || gpu_timer_before(context, false, error);
 }

@@ -17,7 +17,7 @@ bool gpu_command_begin(gpu_context *context, const gpu_use *uses, size_t count, 
 static inline bool gpu_command_end(gpu_context *context, bool queued, const char *name,
                                    size_t bytes, gpu_error *error) {
   if (!queued) return gpu_context_failed(context, error);
-  return !gpu_session_is_watched(context->session) || gpu_watch_after(context, name, bytes, error);
+  return !gpu_session_is_timed(context->session) || gpu_timer_after(context, name, bytes, error);
 }
 
 #endif

@@ -9,6 +9,6 @@
 bool gpu_element_get(void *to, gpu_range from, gpu_error *error);
 bool gpu_element_set(gpu_range to, const void *from, gpu_error *error);
 
-void gpu_read_ahead_free(gpu_read_ahead *ahead);
+void gpu_read_cache_free(gpu_read_cache *cache);
 
 #endif

@@ -18,12 +18,12 @@ gpu_event *gpu_event_create(gpu_stream *stream, gpu_error *error) {
   if (!context->spare_events) {
     gpu_event *made = gpu_allocate(sizeof *made, error);
     if (!made) return NULL;
-    made->mark.timed = true;
+    made->fence.timed = true;
     made->next = context->events;
     context->events = context->spare_events = made;
   }
   gpu_event *event = context->spare_events;
-  if (!gpu_mark_set(stream, &event->mark, error)) return NULL;
+  if (!gpu_fence_set(stream, &event->fence, error)) return NULL;
   context->spare_events = event->next_free;
   event->stream = stream;
   return event;
@@ -37,16 +37,17 @@ void gpu_event_drop(gpu_event *event) {
 
 bool gpu_event_poll(const gpu_event *event, bool *done, gpu_error *error) {
   gpu_stream *stream = event->stream;
-  if (!gpu_context_may_wait(stream->context, error) || !gpu_mark_poll(stream, &event->mark, error))
+  if (!gpu_context_may_wait(stream->context, error) ||
+      !gpu_fence_poll(stream, &event->fence, error))
     return false;
-  *done = event->mark.sequence <= stream->completed;
+  *done = event->fence.sequence <= stream->completed;
   return gpu_context_report(stream->context, false, error);
 }
 
 bool gpu_event_wait(const gpu_event *event, gpu_error *error) {
   gpu_stream *stream = event->stream;
   return gpu_context_may_wait(stream->context, error) &&
-         gpu_mark_wait(stream, &event->mark, error) &&
+         gpu_fence_wait(stream, &event->fence, error) &&
          gpu_context_report(stream->context, true, error);
 }
 
@@ -55,9 +56,9 @@ bool gpu_event_since(const gpu_event *event, const gpu_event *earlier, double *s
   gpu_context *context = event->stream->context;
   /* A stream can be known to have passed an event before the driver has that event's time. */
   return gpu_event_wait(earlier, error) && gpu_event_wait(event, error) &&
-         gpu_event_await(context, earlier->mark.event, error) &&
-         gpu_event_await(context, event->mark.event, error) &&
-         (context->backend->event_elapsed(context->device, earlier->mark.event, event->mark.event,
+         gpu_event_await(context, earlier->fence.event, error) &&
+         gpu_event_await(context, event->fence.event, error) &&
+         (context->backend->event_elapsed(context->device, earlier->fence.event, event->fence.event,
                                           seconds, error) ||
           gpu_context_failed(context, error));
 }
@@ -66,7 +67,7 @@ void gpu_events_close(gpu_context *context, bool release) {
   while (context->events) {
     gpu_event *event = context->events;
     context->events = event->next;
-    if (release) gpu_mark_destroy(context, &event->mark);
+    if (release) gpu_fence_destroy(context, &event->fence);
     free(event);
   }
 }

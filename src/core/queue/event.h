@@ -1,4 +1,4 @@
-/* Timed marks that their owner polls and waits for. The context frees them. */
+/* Timed fences that their owner polls and waits for. The context frees them. */
 #ifndef GPU_CORE_EVENT_H
 #define GPU_CORE_EVENT_H
 

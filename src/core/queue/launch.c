@@ -37,18 +37,18 @@ void gpu_launch_note(gpu_kernel *kernel) {
   gpu_context_note_kernel(context, kernel->name);
 }
 
-static GPU_RARE bool launch_watched(const gpu_kernel *kernel, const gpu_launch *launch,
-                                    gpu_error *error) {
+static GPU_RARE bool launch_timed(const gpu_kernel *kernel, const gpu_launch *launch,
+                                  gpu_error *error) {
   gpu_context *context = kernel->module->context;
   const gpu_backend *backend = context->backend;
   bool own = backend->launch_timed != NULL;
-  if (!gpu_watch_before(context, own, error)) return false;
+  if (!gpu_timer_before(context, own, error)) return false;
   void *stream = context->stream->handle;
   if (!(own ? backend->launch_timed(context->device, stream, &kernel->function, launch,
-                                    gpu_watch_event(context), error)
+                                    gpu_timer_event(context), error)
             : backend->launch(context->device, stream, &kernel->function, launch, error)))
     return gpu_context_failed(context, error);
-  return gpu_watch_after(context, kernel->name, 0, error);
+  return gpu_timer_after(context, kernel->name, 0, error);
 }
 
 static bool queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks,
@@ -61,8 +61,8 @@ static bool queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const
   for (int i = 0; i < launch->count; i++)
     if (blocks[i] && !gpu_block_use(blocks[i], kernel->parameters[i].writable, error)) return false;
   gpu_launch_note(kernel);
-  bool ok = gpu_session_is_watched(context->session)
-                ? launch_watched(kernel, launch, error)
+  bool ok = gpu_session_is_timed(context->session)
+                ? launch_timed(kernel, launch, error)
                 : context->backend->launch(context->device, stream->handle, &kernel->function,
                                            launch, error) ||
                       gpu_context_failed(context, error);

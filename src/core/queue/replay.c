@@ -62,7 +62,7 @@ static bool queue_graph(gpu_context *context, const gpu_graph *graph, gpu_record
     gpu_launch_note(command->kernel);
     *next = command->next_distinct;
   } while (*next && (*next)->run == 0);
-  return (!gpu_session_is_watched(context->session) || gpu_watch_before(context, false, error)) &&
+  return (!gpu_session_is_timed(context->session) || gpu_timer_before(context, false, error)) &&
          gpu_command_end(context,
                          context->backend->graph_launch(context->device, context->stream->handle,
                                                         graph->handle, error),
@@ -89,7 +89,7 @@ bool gpu_recording_replay(gpu_recording *recording, gpu_error *error) {
     if (!prepare(command, error)) return false;
   /* Another recording, and a profile, want each launch. */
   bool graphs =
-      context->backend->graph_create && !gpu_session_recording(session) && !session->watch.tracing;
+      context->backend->graph_create && !gpu_session_recording(session) && !session->timer.tracing;
   for (gpu_recorded *command = recording->first; command;) {
     const gpu_graph *graph = NULL;
     if (graphs && command->run > 1 && !(graph = find_graph(context, command, error))) return false;

@@ -54,15 +54,15 @@ static bool measure(gpu_context *context, const timed *command, interval *result
 }
 
 static void add_span(const gpu_context *context, const timed *command, interval when) {
-  gpu_watch *watch = &context->session->watch;
+  gpu_timer *timer = &context->session->timer;
   const struct {
     double start, length;
     uint64_t bytes, stream;
-  } fixed = {context->timing.origin_time - watch->start + when.start, when.length, command->bytes,
+  } fixed = {context->timing.origin_time - timer->start + when.start, when.length, command->bytes,
              (uint64_t)command->stream};
-  char *room = gpu_text_grow(&watch->spans, sizeof fixed);
+  char *room = gpu_text_grow(&timer->spans, sizeof fixed);
   if (room) memcpy(room, &fixed, sizeof fixed);
-  gpu_text_format(&watch->spans, "%s%c%s%c", context->device->id, 0, command->name, 0);
+  gpu_text_format(&timer->spans, "%s%c%s%c", context->device->id, 0, command->name, 0);
 }
 
 /* All of a batch is over before the next begins, so two batches never overlap. */
@@ -74,14 +74,14 @@ static bool read_batch(gpu_context *context, gpu_error *error) {
   if (!gpu_event_await(context, timing->origin, error)) return false;
   for (int i = 0; i < count; i++)
     if (!measure(context, &timing->commands[i], &intervals[i], error)) return false;
-  for (int i = 0; context->session->watch.tracing && i < count; i++)
+  for (int i = 0; context->session->timer.tracing && i < count; i++)
     add_span(context, &timing->commands[i], intervals[i]);
   timing->busy += union_of(intervals, count);
   timing->count = 0;
-  return gpu_text_check(&context->session->watch.spans, error);
+  return gpu_text_check(&context->session->timer.spans, error);
 }
 
-bool gpu_watch_settle(gpu_session *session, gpu_error *error) {
+bool gpu_timer_settle(gpu_session *session, gpu_error *error) {
   for (gpu_context *context = session->contexts; context; context = context->next) {
     if (context->stream_count == 0 ||
         (gpu_os_flag_get(&context->device->lost) && !context->timing.count))
@@ -93,18 +93,18 @@ bool gpu_watch_settle(gpu_session *session, gpu_error *error) {
   return true;
 }
 
-void gpu_watch_start(gpu_session *session, bool traces) {
-  if (session->watch.depth++ == 0) session->watch.start = gpu_os_now();
-  session->watch.tracing += traces;
-  session->watch.of_finalizer += gpu_session_in_finalizer(session);
+void gpu_timer_start(gpu_session *session, bool traces) {
+  if (session->timer.depth++ == 0) session->timer.start = gpu_os_now();
+  session->timer.tracing += traces;
+  session->timer.of_finalizer += gpu_session_in_finalizer(session);
 }
 
-void gpu_watch_stop(gpu_session *session, bool traces) {
-  session->watch.tracing -= traces;
-  session->watch.of_finalizer -= gpu_session_in_finalizer(session);
-  if (--session->watch.depth > 0) return;
-  gpu_text_free(&session->watch.spans);
-  session->watch = (gpu_watch){0};
+void gpu_timer_stop(gpu_session *session, bool traces) {
+  session->timer.tracing -= traces;
+  session->timer.of_finalizer -= gpu_session_in_finalizer(session);
+  if (--session->timer.depth > 0) return;
+  gpu_text_free(&session->timer.spans);
+  session->timer = (gpu_timer){0};
   for (gpu_context *context = session->contexts; context; context = context->next)
     context->timing.count = 0;
 }
@@ -115,10 +115,10 @@ static bool record(gpu_context *context, void **event, gpu_error *error) {
          gpu_context_failed(context, error);
 }
 
-bool gpu_watch_before(gpu_context *context, bool own, gpu_error *error) {
+bool gpu_timer_before(gpu_context *context, bool own, gpu_error *error) {
   gpu_timing *timing = &context->timing;
-  gpu_watch *watch = &context->session->watch;
-  if (watch->tracing && watch->count++ >= GPU_MAX_SPANS)
+  gpu_timer *timer = &context->session->timer;
+  if (timer->tracing && timer->count++ >= GPU_MAX_SPANS)
     return gpu_fail(error, GPU_NOT_ALLOWED, "a profile holds at most %d launches and copies",
                     GPU_MAX_SPANS);
   if (!timing->commands) timing->commands = gpu_allocate(BATCH * sizeof(timed), error);
@@ -134,11 +134,11 @@ bool gpu_watch_before(gpu_context *context, bool own, gpu_error *error) {
   return own || record(context, &command->before, error);
 }
 
-void **gpu_watch_event(gpu_context *context) {
+void **gpu_timer_event(gpu_context *context) {
   return &context->timing.commands[context->timing.count].after;
 }
 
-bool gpu_watch_after(gpu_context *context, const char *name, size_t bytes, gpu_error *error) {
+bool gpu_timer_after(gpu_context *context, const char *name, size_t bytes, gpu_error *error) {
   timed *command = &context->timing.commands[context->timing.count];
   if (!command->own && !record(context, &command->after, error)) {
     /* The command is queued, so this must not look like a failure that is worth a second try. */

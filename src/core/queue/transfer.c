@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* `pinned` is the block of the host's side, or NULL for staging memory. */
+/* `pinned` is the block of the CPU's side, or NULL for staging memory. */
 static bool queue_upload(gpu_range to, const char *from, gpu_block *pinned, gpu_error *error) {
   gpu_context *context = to.block->context;
   return gpu_command_begin(context, (gpu_use[]){{to.block, true}, {pinned, false}}, 2, error) &&
@@ -34,13 +34,13 @@ static bool queue_download(char *to, gpu_block *pinned, gpu_range from, gpu_erro
 
 /* The address of pinned memory, once no queued command is in the way. */
 static char *settled(gpu_range range, bool writes, gpu_error *error) {
-  return gpu_block_wait(range.block, writes, error) ? range.block->host + range.offset : NULL;
+  return gpu_block_wait(range.block, writes, error) ? range.block->pinned + range.offset : NULL;
 }
 
 bool gpu_upload(gpu_range to, const void *from, gpu_error *error) {
   gpu_context *context = to.block->context;
   if (to.bytes == 0) return true;
-  if (to.block->host) {
+  if (to.block->pinned) {
     char *address = settled(to, true, error);
     if (address) memmove(address, from, to.bytes);
     return address != NULL;
@@ -61,7 +61,7 @@ bool gpu_upload(gpu_range to, const void *from, gpu_error *error) {
 bool gpu_download(void *to, gpu_range from, gpu_error *error) {
   if (!gpu_context_may_wait(from.block->context, error)) return false;
   if (from.bytes == 0) return true;
-  if (from.block->host) {
+  if (from.block->pinned) {
     char *address = settled(from, false, error);
     if (address) memcpy(to, address, from.bytes);
     return address != NULL;
@@ -78,7 +78,7 @@ bool gpu_download(void *to, gpu_range from, gpu_error *error) {
   return true;
 }
 
-static bool copy_through_host(gpu_range to, gpu_range from, gpu_error *error) {
+static bool copy_through_cpu(gpu_range to, gpu_range from, gpu_error *error) {
   char *room = gpu_allocate(gpu_smaller(to.bytes, GPU_LARGEST_STAGE), error);
   bool ok = room != NULL;
   for (size_t done = 0; ok && done < to.bytes; done += GPU_LARGEST_STAGE)
@@ -110,7 +110,7 @@ static bool copy_between_devices(gpu_range to, gpu_range from, gpu_error *error)
   if (context->backend->copy_peer && context->backend == from.block->context->backend &&
       !gpu_ranges_overlap(to, from))
     return copy_from_peer(to, from, error);
-  return copy_through_host(to, from, error);
+  return copy_through_cpu(to, from, error);
 }
 
 static bool copy_through_scratch(gpu_range to, gpu_range from, gpu_error *error) {
@@ -122,24 +122,26 @@ static bool copy_through_scratch(gpu_range to, gpu_range from, gpu_error *error)
   return ok;
 }
 
-/* The host copies, since one side is pinned and the other is not of its device. */
-static bool copy_on_host(gpu_range to, gpu_range from, gpu_error *error) {
-  char *address = from.block->host ? settled(from, false, error) : settled(to, true, error);
+/* The CPU copies, since one side is pinned and the other is not of its device. */
+static bool copy_on_cpu(gpu_range to, gpu_range from, gpu_error *error) {
+  char *address = from.block->pinned ? settled(from, false, error) : settled(to, true, error);
   return address &&
-         (from.block->host ? gpu_upload(to, address, error) : gpu_download(address, from, error));
+         (from.block->pinned ? gpu_upload(to, address, error) : gpu_download(address, from, error));
 }
 
 bool gpu_copy(gpu_range to, gpu_range from, gpu_error *error) {
   gpu_context *context = to.block->context;
-  bool together = context == from.block->context, pinned = to.block->host || from.block->host;
+  bool together = context == from.block->context, pinned = to.block->pinned || from.block->pinned;
   if (to.bytes == 0) return true;
-  if (together ? to.block->host && from.block->host : pinned) return copy_on_host(to, from, error);
+  if (together ? to.block->pinned && from.block->pinned : pinned)
+    return copy_on_cpu(to, from, error);
   if (gpu_session_recording(context->session)) return gpu_record_copy(to, from, error);
   if (!together) return copy_between_devices(to, from, error);
   gpu_block_route(to.block);
   gpu_block_route(from.block);
-  if (to.block->host) return queue_download(to.block->host + to.offset, to.block, from, error);
-  if (from.block->host) return queue_upload(to, from.block->host + from.offset, from.block, error);
+  if (to.block->pinned) return queue_download(to.block->pinned + to.offset, to.block, from, error);
+  if (from.block->pinned)
+    return queue_upload(to, from.block->pinned + from.offset, from.block, error);
   if (gpu_ranges_overlap(to, from))
     return (to.block == from.block && to.offset == from.offset) ||
            copy_through_scratch(to, from, error);
@@ -154,7 +156,7 @@ bool gpu_copy(gpu_range to, gpu_range from, gpu_error *error) {
 bool gpu_fill(gpu_range to, const void *pattern, size_t pattern_size, gpu_error *error) {
   gpu_context *context = to.block->context;
   if (to.bytes == 0) return true;
-  if (to.block->host) {
+  if (to.block->pinned) {
     char *address = settled(to, true, error);
     if (!address) return false;
     memcpy(address, pattern, pattern_size);

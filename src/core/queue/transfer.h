@@ -1,5 +1,5 @@
-/* Moving bytes between the host, pinned memory and devices, in program order. Host memory may be
- * reused as soon as a call returns. */
+/* Moving bytes between the CPU, pinned memory and devices, in program order. The CPU's memory may
+ * be reused as soon as a call returns. */
 #ifndef GPU_CORE_TRANSFER_H
 #define GPU_CORE_TRANSFER_H
 

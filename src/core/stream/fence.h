@@ -4,13 +4,13 @@
 
 #include "core/types.h"
 
-/* Moves the mark to the end of the stream. */
-bool gpu_mark_set(gpu_stream *stream, gpu_mark *mark, gpu_error *error);
+/* Moves the fence to the end of the stream. */
+bool gpu_fence_set(gpu_stream *stream, gpu_fence *fence, gpu_error *error);
 
 /* These raise the stream's `completed`. A wait can fail with GPU_INTERRUPTED. */
-bool gpu_mark_poll(gpu_stream *stream, const gpu_mark *mark, gpu_error *error);
-bool gpu_mark_wait(gpu_stream *stream, const gpu_mark *mark, gpu_error *error);
+bool gpu_fence_poll(gpu_stream *stream, const gpu_fence *fence, gpu_error *error);
+bool gpu_fence_wait(gpu_stream *stream, const gpu_fence *fence, gpu_error *error);
 
-void gpu_mark_destroy(const gpu_context *context, gpu_mark *mark);
+void gpu_fence_destroy(const gpu_context *context, gpu_fence *fence);
 
 #endif

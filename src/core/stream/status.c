@@ -26,12 +26,12 @@ static bool clear(gpu_stream *stream, size_t bytes, gpu_error *error) {
          gpu_context_failed(context, error);
 }
 
-static bool allocate(gpu_stream *stream, void **kept, void **host, gpu_error *error) {
+static bool allocate(gpu_stream *stream, void **kept, void **mapped, gpu_error *error) {
   gpu_context *context = stream->context;
   void *handle = NULL;
   if (*kept) return true;
   if (!context->backend->allocate(context->device, stream->handle, LINE_BYTES + 2 * HEAD_BYTES,
-                                  &handle, host, error))
+                                  &handle, mapped, error))
     return gpu_context_failed(context, error);
   *kept = handle;
   return true;
@@ -39,12 +39,12 @@ static bool allocate(gpu_stream *stream, void **kept, void **host, gpu_error *er
 
 bool gpu_status_open(gpu_stream *stream, gpu_error *error) {
   gpu_status *status = &stream->status;
-  void *host = NULL;
+  void *mapped = NULL;
   if (status->words) return true;
   if (!allocate(stream, &status->record, NULL, error) || !clear(stream, HEAD_BYTES, error) ||
-      !allocate(stream, &status->mirror, &host, error))
+      !allocate(stream, &status->mirror, &mapped, error))
     return false;
-  status->words = host;
+  status->words = mapped;
   *head_of(status) = 0;
   return true;
 }

@@ -1,5 +1,5 @@
 /* The status record: how Lua kernels report a failure, and what they print. Each stream has one on
- * the device, which is copied to the host before each mark that follows such a kernel.
+ * the device, which is copied to the CPU before each fence that follows such a kernel.
  * kernels/lua/status.cl is the other side.
  *
  * Word 0 has two halves: whether an item has failed, and how many printed words there are. Then

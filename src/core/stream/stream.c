@@ -26,8 +26,9 @@ gpu_stream *gpu_stream_open(gpu_context *context, void *const *borrowed, gpu_err
 
 static bool is_busy(gpu_stream *stream) {
   gpu_error ignored; /* the next wait meets it again */
-  const gpu_mark *end = &stream->recent[(stream->oldest + GPU_RECENT_MARKS - 1) % GPU_RECENT_MARKS];
-  return !gpu_mark_poll(stream, end, &ignored) || !gpu_stream_is_idle(stream);
+  const gpu_fence *end =
+      &stream->recent[(stream->oldest + GPU_RECENT_FENCES - 1) % GPU_RECENT_FENCES];
+  return !gpu_fence_poll(stream, end, &ignored) || !gpu_stream_is_idle(stream);
 }
 
 gpu_stream *gpu_stream_take(gpu_context *context, gpu_error *error) {
@@ -45,28 +46,28 @@ gpu_stream *gpu_stream_take(gpu_context *context, gpu_error *error) {
 }
 
 bool gpu_stream_admit(gpu_stream *stream, gpu_error *error) {
-  if (stream->queued - stream->brakes[1].sequence >= MAX_IN_FLIGHT / 2) {
-    if (!gpu_mark_set(stream, &stream->brakes[0], error)) return false;
-    gpu_mark newest = stream->brakes[0];
-    stream->brakes[0] = stream->brakes[1];
-    stream->brakes[1] = newest;
+  if (stream->queued - stream->throttle[1].sequence >= MAX_IN_FLIGHT / 2) {
+    if (!gpu_fence_set(stream, &stream->throttle[0], error)) return false;
+    gpu_fence newest = stream->throttle[0];
+    stream->throttle[0] = stream->throttle[1];
+    stream->throttle[1] = newest;
   }
-  if (stream->brakes[0].sequence > stream->completed &&
-      !gpu_mark_wait(stream, &stream->brakes[0], error))
+  if (stream->throttle[0].sequence > stream->completed &&
+      !gpu_fence_wait(stream, &stream->throttle[0], error))
     return false;
   stream->queued++;
   return true;
 }
 
-const gpu_mark *gpu_stream_mark(gpu_stream *stream, uint64_t sequence, gpu_error *error) {
-  for (int age = 0; age < GPU_RECENT_MARKS; age++) {
-    const gpu_mark *mark = &stream->recent[(stream->oldest + age) % GPU_RECENT_MARKS];
-    if (mark->sequence >= sequence) return mark;
+const gpu_fence *gpu_stream_fence(gpu_stream *stream, uint64_t sequence, gpu_error *error) {
+  for (int age = 0; age < GPU_RECENT_FENCES; age++) {
+    const gpu_fence *fence = &stream->recent[(stream->oldest + age) % GPU_RECENT_FENCES];
+    if (fence->sequence >= sequence) return fence;
   }
-  gpu_mark *mark = &stream->recent[stream->oldest];
-  if (!gpu_mark_set(stream, mark, error)) return NULL;
-  stream->oldest = (stream->oldest + 1) % GPU_RECENT_MARKS;
-  return mark;
+  gpu_fence *fence = &stream->recent[stream->oldest];
+  if (!gpu_fence_set(stream, fence, error)) return NULL;
+  stream->oldest = (stream->oldest + 1) % GPU_RECENT_FENCES;
+  return fence;
 }
 
 bool gpu_stream_follow(gpu_stream *stream, gpu_stream *leader, uint64_t sequence,
@@ -76,13 +77,13 @@ bool gpu_stream_follow(gpu_stream *stream, gpu_stream *leader, uint64_t sequence
   if (leader == stream || sequence <= leader->completed ||
       (together && sequence <= stream->awaited[leader->number]))
     return true;
-  const gpu_mark *mark = gpu_stream_mark(leader, sequence, error);
-  if (!mark) return false;
-  if (!context->backend->stream_wait(context->device, stream->handle, mark->event, error))
+  const gpu_fence *fence = gpu_stream_fence(leader, sequence, error);
+  if (!fence) return false;
+  if (!context->backend->stream_wait(context->device, stream->handle, fence->event, error))
     return gpu_context_failed(context, error);
-  stream->queued++; /* so that no earlier mark stands for the stream's end */
+  stream->queued++; /* so that no earlier fence stands for the stream's end */
   if (together)
-    stream->awaited[leader->number] = mark->sequence;
+    stream->awaited[leader->number] = fence->sequence;
   else
     context->follows_others = leader->context->follows_others = true;
   return true;
@@ -91,9 +92,9 @@ bool gpu_stream_follow(gpu_stream *stream, gpu_stream *leader, uint64_t sequence
 void gpu_stream_close(gpu_stream *stream) {
   gpu_context *context = stream->context;
   gpu_status_close(stream);
-  for (int i = 0; i < GPU_RECENT_MARKS; i++) gpu_mark_destroy(context, &stream->recent[i]);
-  gpu_mark_destroy(context, &stream->brakes[0]);
-  gpu_mark_destroy(context, &stream->brakes[1]);
+  for (int i = 0; i < GPU_RECENT_FENCES; i++) gpu_fence_destroy(context, &stream->recent[i]);
+  gpu_fence_destroy(context, &stream->throttle[0]);
+  gpu_fence_destroy(context, &stream->throttle[1]);
   if (stream->retired) context->backend->stream_destroy(context->device, stream->retired);
   if (!stream->borrowed) context->backend->stream_destroy(context->device, stream->handle);
 }

@@ -56,7 +56,7 @@ int gpu_buffer_print(lua_State *L) {
   }
   luaL_checkstack(L, GPU_MAX_RANK + LUA_MINSTACK, NULL);
   const char *heading =
-      lua_pushfstring(L, "%s %s %s", text, buffer->block->host ? "pinned for" : "on",
+      lua_pushfstring(L, "%s %s %s", text, buffer->block->pinned ? "pinned for" : "on",
                       buffer->block->context->device->id);
   lua_pushstring(L, gpu_type_names[buffer->layout.type]);
   push_rows(L, &from, 0, 0, buffer->bytes);

@@ -37,7 +37,7 @@ void gpu_lua_push_copy(lua_State *L, gpu_state *state, int from, gpu_type type,
                        gpu_context *context, bool pinned) {
   context = gpu_lua_context(L, state, context);
   const gpu_buffer *source = gpu_lua_check_buffer(L, state, from);
-  bool together = source->block->context == context && !source->block->host && !pinned;
+  bool together = source->block->context == context && !source->block->pinned && !pinned;
   gpu_layout layout = source->layout;
   layout.type = type;
   gpu_lua_push_buffer(L, state, context, &layout, pinned);
@@ -54,7 +54,7 @@ static int copy_in_place(lua_State *L, bool converts) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_buffer *source = gpu_lua_check_buffer(L, state, 1);
   gpu_type type = converts ? gpu_lua_check_type(L, 2) : source->layout.type;
-  gpu_lua_push_copy(L, state, 1, type, source->block->context, source->block->host != NULL);
+  gpu_lua_push_copy(L, state, 1, type, source->block->context, source->block->pinned != NULL);
   return 1;
 }
 

@@ -36,7 +36,7 @@ size_t gpu_op_spread(gpu_op *op, size_t count) {
 const gpu_buffer *gpu_op_operand(lua_State *L, const gpu_state *state, int index,
                                  const gpu_context *context) {
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, index);
-  if (buffer->block->host)
+  if (buffer->block->pinned)
     gpu_lua_bad_argument(L, index, "a pinned buffer is host memory; write it to a device buffer");
   if (context && buffer->block->context != context)
     gpu_lua_bad_argument(L, index, "one buffer is on %s, and the other on %s", context->device->id,

@@ -121,9 +121,9 @@ struct DLManagedTensorVersioned *luagpu_todlpack(lua_State *L, int index) {
   const gpu_layout *layout = &((const gpu_buffer *)lua_touserdata(L, index))->layout;
   gpu_block *block = range.block;
   const gpu_context *context = block->context;
-  if (block->host || block->module)
+  if (block->pinned || block->module)
     gpu_lua_fail(L, GPU_NOT_SUPPORTED, "%s cannot be lent; copy it with gpu.buffer",
-                 block->host ? "a pinned buffer" : "a program's variable");
+                 block->pinned ? "a pinned buffer" : "a program's variable");
   /* A tensor names no stream. Unless ours is the host's, its first use is safe only after a wait.
    */
   gpu_error error;

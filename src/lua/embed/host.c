@@ -113,12 +113,12 @@ void luagpu_checkbuffer(lua_State *L, int index, luagpu_Memory *memory) {
   const gpu_layout *layout = &((const gpu_buffer *)lua_touserdata(L, index))->layout;
   gpu_block *block = range.block;
   luagpu_Memory own = {check_size(L, memory, "luagpu_Memory"),
-                       block->host ? block->host : block->handle,
+                       block->pinned ? block->pinned : block->handle,
                        range.offset,
                        gpu_type_names[layout->type],
                        .rank = layout->rank,
                        .read_only = block->share.read_only,
-                       .pinned = block->host != NULL};
+                       .pinned = block->pinned != NULL};
   memcpy(own.shape, layout->shape, (size_t)layout->rank * sizeof(size_t));
   gpu_error error;
   if (!gpu_share_show(block, &error)) gpu_lua_raise(L, &error);

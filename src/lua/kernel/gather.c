@@ -110,7 +110,7 @@ static bool take_shape(gathering *self, const gpu_read *read, const gpu_layout *
 static bool visit_buffer(gathering *self, gpu_read *read, int index) {
   const gpu_buffer *buffer = gpu_lua_test(self->L, self->state, index, GPU_SLOT_BUFFER);
   if (!buffer || buffer->layout.type != read->type || !take_shape(self, read, &buffer->layout) ||
-      !gpu_buffer_is_live(buffer) || buffer->block->host ||
+      !gpu_buffer_is_live(buffer) || buffer->block->pinned ||
       buffer->block->context != self->plan->context)
     return false;
   int64_t *words = &self->plan->words[read->word];

@@ -193,7 +193,7 @@ static void check_buffer(const call *self, int index, const gpu_parameter *param
            buffer ? gpu_type_names[buffer->layout.type] : gpu_lua_type_name(self->L, index),
            buffer ? " buffer" : "");
   if (!gpu_buffer_is_live(buffer)) refuse(self, index, "the buffer for '%s' has been freed", name);
-  if (buffer->block->host)
+  if (buffer->block->pinned)
     refuse(self, index, "the buffer for '%s' is pinned host memory; write it to a device buffer",
            name);
   const gpu_context *context = self->kernel->module->context;
@@ -281,7 +281,7 @@ static GPU_RARE int launch_any(lua_State *L, gpu_state *state, const gpu_program
 static bool fits(const gpu_buffer *buffer, const gpu_parameter *parameter,
                  const gpu_context *context) {
   return buffer && buffer->layout.type == parameter->type && gpu_buffer_is_live(buffer) &&
-         !buffer->block->host && buffer->block->context == context &&
+         !buffer->block->pinned && buffer->block->context == context &&
          !(buffer->offset & (parameter->alignment - 1));
 }
 

@@ -35,7 +35,7 @@ static void describe_buffer(lua_State *L, const gpu_buffer *buffer) {
   gpu_lua_set_integer(L, "rank", (uint64_t)buffer->layout.rank);
   if (!gpu_buffer_is_live(buffer)) {
     gpu_lua_set_text(L, "problem", "has been freed");
-  } else if (buffer->block->host) {
+  } else if (buffer->block->pinned) {
     gpu_lua_set_text(L, "problem", "is pinned host memory; write it to a device buffer");
   } else {
     push_device(L, buffer->block->context);
