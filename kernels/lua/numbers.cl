@@ -2,25 +2,29 @@
 // files, so a definition has no blank line inside. `real` is the kernel's float type.
 
 // An item that has failed may go on with a divisor of 0, and the least integer over -1 traps.
-#define gpu_define_division(type, divide, modulo)                                                  \
-  type divide(type a, type b) {                                                                    \
-    if (b == 0 || b == -1) return b ? (type)(0 - (u##type)a) : 0;                                  \
-    return a / b - (a % b != 0 && (a ^ b) < 0);                                                    \
-  }                                                                                                \
-  type modulo(type a, type b) {                                                                    \
-    type rest = b == 0 || b == -1 ? 0 : a % b;                                                     \
-    return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;                                          \
-  }
+int gpu_divide_int(int a, int b) {
+  if (b == 0 || b == -1) return b ? (int)(0 - (uint)a) : 0;
+  return a / b - (a % b != 0 && (a ^ b) < 0);
+}
 
-// clang-format off
-gpu_define_division(int, gpu_divide_int, gpu_modulo_int)
+int gpu_modulo_int(int a, int b) {
+  int rest = b == 0 || b == -1 ? 0 : a % b;
+  return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;
+}
 
-gpu_define_division(long, gpu_divide_long, gpu_modulo_long)
+long gpu_divide_long(long a, long b) {
+  if (b == 0 || b == -1) return b ? (long)(0 - (ulong)a) : 0;
+  return a / b - (a % b != 0 && (a ^ b) < 0);
+}
+
+long gpu_modulo_long(long a, long b) {
+  long rest = b == 0 || b == -1 ? 0 : a % b;
+  return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;
+}
 
 long gpu_remainder_long(long a, long b) {
   return b == 0 || b == -1 ? 0 : a % b;
 }
-// clang-format on
 
 long gpu_shift_left(long a, long count) {
   if (count <= -64 || count >= 64) return 0;

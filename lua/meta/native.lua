@@ -80,6 +80,8 @@ function native.opencl_route(context) end
 ---@field metatable? integer its address
 ---@field type? string
 ---@field rank? integer
+---@field strided? boolean as in src/lua/buffer/buffer.h
+---@field repeats? boolean
 ---@field device? gpu.native.Device
 ---@field problem? string why a buffer cannot be used
 ---@field name? string of another type

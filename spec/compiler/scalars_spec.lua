@@ -29,6 +29,7 @@ describe("a scalar function", function()
     assert.equal(1, select(2, code:gsub("real gpu_float_modulo", "")))
     check.contains(code, "typedef double real;")
     assert.is_nil(code:find "#line" or code:find "status")
+    assert.is_nil(compile({ entry("return a // b", "i32", "i32", "i32") }):find "#")
   end)
 
   it("is refused in f64 on a device that has none", function()

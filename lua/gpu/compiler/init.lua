@@ -2,7 +2,8 @@
 -- docs/lua-kernels.md lists the stages.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
+local Reader = require "gpu.compiler.infer.reader"
+local WORDS = require "gpu.compiler.ir.words"
 local applied = require "gpu.compiler.infer.applied"
 local check_uniform = require "gpu.compiler.passes.uniform"
 local emit = require "gpu.compiler.emit"
@@ -41,7 +42,7 @@ local MOST_APPLIED = 210 -- an operation has parameters of its own
 ---@field doubted? table<integer, true> as for gpu.compiler.passes.bounds
 ---@field answers table<string, integer> for each `ask`, its table's place among the arguments
 ---@field home gpu.native.Device
----@field roams boolean
+---@field follows_buffers boolean it runs where its buffers are, and at `home` only without any
 ---@field operation? gpu.compiler.Operation makes a device function for it, in place of a kernel
 
 ---@param position integer among what the caller wrote, where the size is 1
@@ -91,13 +92,13 @@ end
 local function kernel_arguments(graph, request, names)
   local arguments = {}
   for d = 1, request.dimensions do
-    graph.sizes[d] = graph.host:size(Host.WORDS.size + d - 1, "size" .. d)
+    graph.sizes[d] = graph.reader:size(WORDS.size + d - 1, "size" .. d)
     arguments[d] = graph:add("item", "integer")
     arguments[d].dimension, arguments[d].size = d, graph.sizes[d]
   end
   for index = 1, request.count do
     local name = names[#arguments + 1] or ("argument " .. index)
-    arguments[#arguments + 1] = graph.host:argument(index, name)
+    arguments[#arguments + 1] = graph.reader:argument(index, name)
   end
   return arguments
 end
@@ -132,8 +133,8 @@ function compiler.infer(script, request, found)
   local operation = request.operation
   graph.dimensions, graph.wide, graph.sizes = request.dimensions, request.wide, {}
   graph.answers, graph.operation, graph.loop_steps = request.answers, operation, request.loop_steps
-  graph.host = Host.new(graph, script, library.names(script))
-  local callee = graph.host:callable(script.argument(0), request.name)
+  graph.reader = Reader.new(graph, script, library.names(script))
+  local callee = graph.reader:callable(script.argument(0), request.name)
   local prototype = callee.prototype or { place = assert(operation).place, parameters = {} }
   found = found or { doubles = not operation and check_arguments(script, request, prototype) }
   graph.float, graph.plain_float = choose_floats(request, found)
@@ -145,7 +146,7 @@ function compiler.infer(script, request, found)
     infer.kernel(graph, callee, kernel_arguments(graph, request, prototype.parameters))
   end
   graph.place, graph.frame = prototype.place, nil
-  for _, read in ipairs(graph.host.buffers) do
+  for _, read in ipairs(graph.reader.buffers) do
     found.doubles = found.doubles or read.sample.type == "f64"
     found.wide = found.wide or applied.is_wide(read.sample.type)
   end
@@ -179,19 +180,36 @@ local function find_warnings(graph, request, device)
 end
 
 ---@param graph gpu.compiler.Graph
+---@param read gpu.compiler.Read
+---@param text string what is wrong with its buffer
+---@param advice? string for one that is no argument
+local function refuse_buffer(graph, read, text, advice)
+  if read.step == "argument" then
+    misuse(read.key + 1, "the buffer for '%s' %s", read.name, text)
+  end
+  graph:refuse("the buffer '%s' %s%s", read.name, text, advice or "")
+end
+
+---@param graph gpu.compiler.Graph
+local function check_writable(graph)
+  for _, read in ipairs(graph.reader.buffers) do
+    if read.pointer.written and read.sample.repeats then
+      refuse_buffer(graph, read, "is read-only, because its elements repeat; write to a clone")
+    end
+  end
+end
+
+---@param graph gpu.compiler.Graph
 ---@param request gpu.compiler.Request
 ---@return gpu.native.Device
 local function find_device(graph, request)
-  local buffers = graph.host.buffers
-  local device = request.roams and buffers[1] and buffers[1].sample.device or request.home
+  local buffers = graph.reader.buffers
+  local device = request.follows_buffers and buffers[1] and buffers[1].sample.device or request.home
   for _, read in ipairs(buffers) do
     local other = read.sample.device
     if other.context ~= device.context then
       local text = ("is on %s, and the kernel runs on %s"):format(other.id, device.id)
-      if read.step == "argument" then
-        misuse(read.key + 1, "the buffer for '%s' %s", read.name, text)
-      end
-      graph:refuse("the buffer '%s' %s; copy it there with dev:buffer", read.name, text)
+      refuse_buffer(graph, read, text, "; copy it there with dev:buffer")
     end
   end
   return device
@@ -205,6 +223,7 @@ function compiler.compile(script, request, resource)
   local graph = compiler.infer(script, request)
   local device = find_device(graph, request)
   simplify.run(graph, request.doubted)
+  check_writable(graph)
   graph.cooperative = graph.has.barrier or graph.has.shared or false
   if graph.has.barrier then
     check_uniform(graph)
@@ -224,7 +243,7 @@ function compiler.compile(script, request, resource)
   end
   -- Oclgrind cannot run some of the operations that its own optimiser makes.
   flags[#flags + 1] = device.name:find("^Oclgrind") and "-cl-opt-disable" or nil
-  local reads, bindings, anchors = layout.reads(graph.host)
+  local reads, bindings, anchors = layout.reads(graph.reader)
   return {
     context = device.context,
     source = code.source,
@@ -232,7 +251,7 @@ function compiler.compile(script, request, resource)
     reads = reads,
     bindings = bindings,
     anchors = anchors,
-    words = graph.host.words,
+    words = graph.reader.words,
     parameters = layout.parameters(graph, code),
     steps = graph.bounds.steps,
     claims = graph.bounds.claims,

@@ -2,7 +2,7 @@
 -- of a script's and check nothing, so each becomes a plain function of OpenCL C.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
+local Reader = require "gpu.compiler.infer.reader"
 local Writer = require "gpu.compiler.emit.statements"
 local buffers = require "gpu.compiler.infer.buffers"
 local elements = require "gpu.compiler.ir.elements"
@@ -75,9 +75,9 @@ end
 local function build(entry, float)
   local chunk = assert(load("return " .. entry.source, "=" .. entry.name, "t", GLOBALS))
   local graph = Graph.new({ name = entry.name, checked = false, result = entry.result })
-  graph.float, graph.plain_float, graph.host = float, float, Host.new(graph, SCRIPT, BUILTINS)
+  graph.float, graph.plain_float, graph.reader = float, float, Reader.new(graph, SCRIPT, BUILTINS)
   local callee =
-    graph.host:callable({ kind = "function", address = chunk() } --[[@as any]], entry.name)
+    graph.reader:callable({ kind = "function", address = chunk() } --[[@as any]], entry.name)
   graph.place, graph.start = callee.prototype.place, callee.prototype.place
   local operands, parameters = {}, {}
   for index, element in ipairs(entry.operands) do

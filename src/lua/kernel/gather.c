@@ -1,6 +1,7 @@
 /* Reads a Lua kernel's arguments and upvalues for one launch. */
 #include "lua/kernel/plan.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define MOST_NUMBERS 65536
@@ -106,23 +107,50 @@ static bool take_shape(gathering *self, const gpu_read *read, const gpu_layout *
   return true;
 }
 
-/* After its dimensions come its count and its offset, in elements. */
-static bool visit_buffer(gathering *self, gpu_read *read, int index) {
-  const gpu_buffer *buffer = gpu_lua_test(self->L, self->state, index, GPU_SLOT_BUFFER);
-  if (!buffer || buffer->layout.type != read->type || !take_shape(self, read, &buffer->layout) ||
+static inline bool take_buffer(const gathering *self, gpu_read *read, const gpu_buffer *buffer) {
+  if (buffer->layout.type != read->type || buffer->layout.rank != read->rank ||
       !gpu_buffer_is_live(buffer) || buffer->block->pinned ||
       buffer->block->context != self->plan->context)
     return false;
+  self->plan->words[read->word + read->rank + 1] =
+      buffer->offset ? (int64_t)(buffer->offset / gpu_type_sizes[read->type]) : 0;
+  read->buffer = buffer;
+  return true;
+}
+
+/* After its dimensions come its count and its offset, in elements. */
+static bool visit_buffer(gathering *self, gpu_read *read, int index) {
+  const gpu_buffer *buffer = gpu_lua_test(self->L, self->state, index, GPU_SLOT_BUFFER);
+  if (!buffer || buffer->strided || !take_buffer(self, read, buffer)) return false;
   int64_t *words = &self->plan->words[read->word];
   size_t count = 1;
   for (int d = 0; d < read->rank; d++) {
-    count *= buffer->layout.shape[d];
-    self->wide |= count > GPU_NARROW;
+    size_t length = buffer->layout.shape[d];
+    words[d] = (int64_t)length;
+    count *= length;
+    if (length > GPU_NARROW || count > GPU_NARROW) self->wide = true;
   }
   words[read->rank] = (int64_t)count;
-  words[read->rank + 1] =
-      buffer->offset ? (int64_t)(buffer->offset / gpu_type_sizes[read->type]) : 0;
-  read->buffer = buffer;
+  return true;
+}
+
+/* The same, with its span in place of its count. Then come the place of its first element in that
+ * span, and its strides. */
+static GPU_RARE bool visit_strided(gathering *self, gpu_read *read, int index) {
+  const gpu_buffer *buffer = gpu_lua_test(self->L, self->state, index, GPU_SLOT_BUFFER);
+  if (!buffer || !buffer->strided || (read->written && buffer->repeats) ||
+      !take_buffer(self, read, buffer) || !take_shape(self, read, &buffer->layout))
+    return false;
+  int64_t *words = &self->plan->words[read->word + read->rank];
+  gpu_range span = gpu_buffer_span(buffer);
+  size_t size = gpu_type_sizes[read->type];
+  words[0] = (int64_t)(span.bytes / size);
+  words[2] = (int64_t)((buffer->offset - span.offset) / size);
+  self->wide |= span.bytes / size > GPU_NARROW;
+  for (int d = 0; d < read->rank; d++) {
+    words[3 + d] = buffer->strides[d];
+    self->wide |= (size_t)llabs(buffer->strides[d]) > GPU_NARROW;
+  }
   return true;
 }
 
@@ -167,6 +195,7 @@ static inline bool visit(gathering *self, gpu_read *read, int index, size_t reco
   case GPU_CLASS_FLOAT: return visit_number(self, read, index, record);
   case GPU_CLASS_TABLE: return visit_table(self, read, index, record);
   case GPU_CLASS_BUFFER: return visit_buffer(self, read, index);
+  case GPU_CLASS_STRIDED: return visit_strided(self, read, index);
   case GPU_CLASS_SHAPE:
     return take_shape(self, read, gpu_lua_test(L, self->state, index, GPU_SLOT_SHAPE));
   default: return true;

@@ -42,7 +42,7 @@ static int get_length(lua_State *L, const char *key) {
 static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   static const char *const steps[] = {"argument", "upvalue", "bound", "field", "element", NULL};
   static const char *const classes[] = {"nil",    "boolean", "integer", "float", "table",
-                                        "buffer", "shape",   "same",    NULL};
+                                        "buffer", "strided", "shape",   "same",  NULL};
   read->step = (gpu_read_step)get_choice(L, "step", steps);
   read->expected = (gpu_read_class)get_choice(L, "class", classes);
   read->type = (gpu_type)get_choice(L, "type", gpu_type_names);
@@ -50,6 +50,7 @@ static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   read->least = get_integer(L, "least");
   read->most = get_integer(L, "most");
   read->closed = get_flag(L, "closed");
+  read->written = get_flag(L, "written");
   read->extent = get_int(L, "extent");
   read->key = get_int(L, "key");
   read->owner = get_int(L, "owner");

@@ -14,7 +14,7 @@ enum { GPU_CALL_KERNEL = 1, GPU_CALL_SIZE, GPU_CALL_FUNCTION = GPU_CALL_SIZE, GP
  * program once that has been asked for, and the kernel object once it has been built. */
 enum { GPU_PLAN_ANCHORS = 1, GPU_PLAN_RESULT, GPU_PLAN_PROGRAM, GPU_PLAN_KERNEL };
 
-/* The first words of a launch, as in lua/gpu/compiler/infer/host.lua. Sizes are in Lua's order. */
+/* The first words of a launch, as in lua/gpu/compiler/ir/words.lua. Sizes are in Lua's order. */
 enum { GPU_WORD_SIZE = 0, GPU_WORD_GROUP = 3, GPU_WORD_SEED = 6, GPU_WORD_LAUNCH, GPU_WORD_TABLES };
 
 /* The largest size that a plan which is not wide takes. */
@@ -39,6 +39,7 @@ typedef enum {
   GPU_CLASS_FLOAT,
   GPU_CLASS_TABLE,
   GPU_CLASS_BUFFER,
+  GPU_CLASS_STRIDED,
   GPU_CLASS_SHAPE,
   GPU_CLASS_SAME
 } gpu_read_class;
@@ -52,8 +53,9 @@ typedef struct {
   int key, owner, same; /* anchors, or -1: a field's name, whose upvalue, what it must be */
                         /* An upvalue with no owner is of the function at GPU_CALL_FUNCTION. */
   const void *metatable;
-  bool closed; /* a table may have no fields but those that are read */
-  int ends;    /* the anchor "__index" if that may give nothing after the last element, or -1 */
+  bool written; /* a buffer's elements may not repeat */
+  bool closed;  /* a table may have no fields but those that are read */
+  int ends;     /* the anchor "__index" if that may give nothing after the last element, or -1 */
   lua_Integer least, most;
   gpu_type type;
   int rank;

@@ -33,6 +33,8 @@ static void push_device(lua_State *L, gpu_context *context) {
 static void describe_buffer(lua_State *L, const gpu_buffer *buffer) {
   gpu_lua_set_text(L, "type", gpu_type_names[buffer->layout.type]);
   gpu_lua_set_integer(L, "rank", (uint64_t)buffer->layout.rank);
+  gpu_lua_set_boolean(L, "strided", buffer->strided);
+  gpu_lua_set_boolean(L, "repeats", buffer->repeats);
   if (!gpu_buffer_is_live(buffer)) {
     gpu_lua_set_text(L, "problem", "has been freed");
   } else if (buffer->block->pinned) {

@@ -231,6 +231,18 @@ function SPELL.position(writer, value)
   return ("%s + %s"):format(writer:binary(value[1], "*", value[2], type), enclose(index)), type
 end
 
+---An item that has failed and goes on must not reach what lies between a view's elements.
+function SPELL.stride(writer, value)
+  local type, one = writer:type_of(value), writer.graph:constant(1)
+  type = writer.graph.goes_on and UNSIGNED[type] or type
+  local index = writer:binary(value[3], "-", one, type)
+  if writer.graph.goes_on then
+    index = ("min(%s, %s)"):format(index, writer:binary(value[4], "-", one, type))
+  end
+  local stride = writer:operand(value[2], type)
+  return ("%s + %s * %s"):format(writer:operand(value[1], type), enclose(index), stride), type
+end
+
 function SPELL.record(writer, value)
   local format = "%s + (%s - 1u) * %du"
   return format:format(

@@ -2,7 +2,7 @@
 -- device function that an operation's kernel calls.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
+local WORDS = require "gpu.compiler.ir.words"
 ---@class gpu.compiler.Writer
 local Writer = require "gpu.compiler.emit.statements"
 local elements = require "gpu.compiler.ir.elements"
@@ -24,7 +24,7 @@ end
 
 ---@return string[] lines that run before the function
 function Writer:prologue()
-  local graph, host, lines, tests = self.graph, self.graph.host, {}, {}
+  local graph, reader, lines, tests = self.graph, self.graph.reader, {}, {}
   local item, items, place, group = "item", {}, "0", {}
   for d, size in ipairs(graph.sizes) do
     local axis = graph.dimensions - d
@@ -42,8 +42,8 @@ function Writer:prologue()
   end
   lines[1] = tests[1] and ("if (%s) return;"):format(table.concat(tests, " || "))
   if graph.has.random then
-    local seed = self:name(host:input(Host.WORDS.seed, "integer", "seed"))
-    local launch = self:name(host:input(Host.WORDS.launch, "integer", "launch"))
+    local seed = self:name(reader:input(WORDS.seed, "integer", "seed"))
+    local launch = self:name(reader:input(WORDS.launch, "integer", "launch"))
     lines[#lines + 1] = ("gpu_generator generator = gpu_seed(%s, %s, %s);"):format(
       seed,
       launch,
@@ -66,6 +66,9 @@ function Writer:prologue()
         format:format(place, self:name(value.count), table.concat(group, " * "), clear)
     elseif value.offset and self.device.takes_offsets then
       lines[#lines + 1] = ("%s += %s;"):format(value.identifier, self:name(value.offset))
+    end
+    if value.start then -- a strided view is passed at its first element, which need not be its lowest
+      lines[#lines + 1] = ("%s -= %s;"):format(value.identifier, self:name(value.start))
     end
   end
   lines[#lines + 1] = graph.has.shared and "barrier(CLK_LOCAL_MEM_FENCE);" or nil

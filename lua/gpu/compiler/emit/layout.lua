@@ -56,11 +56,11 @@ local function add_bindings(read, bindings, anchor)
   entry.extent = #bindings - position + 1
 end
 
----@param host gpu.compiler.Host
+---@param reader gpu.compiler.Reader
 ---@return table[] reads each followed by those below it
 ---@return table[] bindings likewise
 ---@return (string|integer)[] anchors strings, and handles of the script's objects
-function layout.reads(host)
+function layout.reads(reader)
   local reads, bindings, anchors = {}, {}, {}
   local function anchor(value)
     anchors[#anchors + 1] = type(value) == "table" and value.handle or value
@@ -70,9 +70,12 @@ function layout.reads(host)
     local sample, same = read.sample, SAME[read.class] or read.pinned
     local is_table = read.class == "table"
     local entry = {
-      class = SAME[read.class] and "same" or read.class,
+      class = SAME[read.class] and "same"
+        or read.pointer and sample.strided and "strided"
+        or read.class,
+      written = read.pointer and read.pointer.written,
       same = same and anchor(sample) or nil,
-      metatable = is_table and sample.metatable and anchor(host.script.metatable(sample)) or nil,
+      metatable = is_table and sample.metatable and anchor(reader.script.metatable(sample)) or nil,
       closed = read.closed,
       ends = read.ends and anchor("__index"),
       least = read.least,
@@ -94,7 +97,7 @@ function layout.reads(host)
     end
     entry.extent = #reads - read.position
   end
-  for _, root in ipairs(host.roots) do
+  for _, root in ipairs(reader.roots) do
     if is_needed(root) then
       add(root)
     end

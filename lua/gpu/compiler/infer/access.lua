@@ -5,6 +5,7 @@ local buffers = require "gpu.compiler.infer.buffers"
 local forms = require "gpu.compiler.infer.forms"
 local nesting = require "gpu.compiler.infer.nesting"
 local numbers = require "gpu.compiler.infer.numbers"
+local views = require "gpu.compiler.infer.views"
 
 local access = {}
 
@@ -14,7 +15,7 @@ local MOST_CHOICES, MOST_LINKS, MOST_VALUES = 256, 16, 8192
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value?
 function access.metatable(graph, value)
-  return value.kind == "host" and graph.host:metatable(value) or value.metatable
+  return value.kind == "outer" and graph.reader:metatable(value) or value.metatable
 end
 
 ---@param graph gpu.compiler.Graph
@@ -26,7 +27,7 @@ function access.metamethod(graph, value, event)
   if not metatable then
     return nil
   end
-  local handler = graph.host:field(metatable, event)
+  local handler = graph.reader:field(metatable, event)
   metatable.read.fields[event].only_binds = true
   return handler.kind ~= "nil" and handler or nil
 end
@@ -54,9 +55,9 @@ end
 ---@return gpu.compiler.Value? length without metamethods
 function access.length(graph, value)
   if value.kind == "buffer" then
-    return buffers.length(value)
-  elseif value.kind == "host" then
-    return graph.host:length(value)
+    return views.length(value)
+  elseif value.kind == "outer" then
+    return graph.reader:length(value)
   elseif value.kind == "table" then
     return graph:constant((select(2, list_range(graph, value.fields))))
   end
@@ -71,13 +72,13 @@ local function inherits_elements(graph, list)
   local read, link = list.read, list
   for _ = 1, MOST_LINKS do
     link = access.metamethod(graph, link, "__index") --[[@as gpu.compiler.Value]]
-    if not link or link.kind ~= "host" then
+    if not link or link.kind ~= "outer" then
       return link ~= nil
     end
     read.ends = true
     for index = 1, read.count do
       local sample = read.samples[index]
-      if sample and graph.host.script.field(link.read.sample, sample.length + 1) ~= nil then
+      if sample and graph.reader.script.field(link.read.sample, sample.length + 1) ~= nil then
         return true
       end
     end
@@ -91,7 +92,7 @@ end
 function access.count(graph, value)
   local length = access.length(graph, value) or graph:misuse("iterate over", value)
   if
-    value.kind == "host" and inherits_elements(graph, value)
+    value.kind == "outer" and inherits_elements(graph, value)
     or value.kind == "table"
       and access.get(graph, value, graph:constant(length.constant + 1)).kind ~= "nil"
   then
@@ -219,20 +220,20 @@ end
 ---@return gpu.compiler.Value field without metamethods
 function access.raw_get(graph, object, key)
   key = graph:present(key, "index with")
-  local fixed, host = fixed_key(graph, key), graph.host
-  if object.kind ~= "host" then
+  local fixed, reader = fixed_key(graph, key), graph.reader
+  if object.kind ~= "outer" then
     local fields = object.fields or { table.unpack(object) }
     return not fixed and choose_element(graph, fields, key)
       or fields[fixed]
       or { kind = "nil", origin = fixed }
   elseif fixed then
-    return host:field(object, fixed)
+    return reader:field(object, fixed)
   end
-  local first = not object[1] and host.script.field(object.read.sample, 1)
+  local first = not object[1] and reader.script.field(object.read.sample, 1)
   if type(first) == "table" and first.kind == "buffer" then
-    return choose_element(graph, host:copy(object).fields, key)
+    return choose_element(graph, reader:copy(object).fields, key)
   end
-  return host:element(object, numbers.to_integer(graph, key))
+  return reader:element(object, numbers.to_integer(graph, key))
 end
 
 ---@param graph gpu.compiler.Graph
@@ -259,7 +260,7 @@ function access.get(graph, object, key)
     elseif Graph.type_of(handler) == "function" then
       local read = object.read or {}
       if read.name == "_ENV" and read.step == "upvalue" and key.kind == "string" then
-        return graph.host:global(read, key.constant)
+        return graph.reader:global(read, key.constant)
       end
       if value.kind == "optional" then
         graph:refuse(
@@ -282,7 +283,7 @@ end
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value changed
 function access.raw_set(graph, object, key, value)
-  if object.kind == "host" then
+  if object.kind == "outer" then
     local name = object.read.name
     name = name == "_ENV" and key.kind == "string" and ("the global '%s'"):format(key.constant)
       or ("a field of '%s', a table of the script's"):format(name)

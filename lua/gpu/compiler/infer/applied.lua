@@ -56,7 +56,7 @@ function applied.arguments(graph, names)
       table.insert(graph.operands, operand)
       operand.element, operand.position, arguments[index] = element, #graph.operands, operand
     else
-      arguments[index] = graph.host:argument(index, names[index] or ("argument " .. index))
+      arguments[index] = graph.reader:argument(index, names[index] or ("argument " .. index))
     end
   end
   return arguments

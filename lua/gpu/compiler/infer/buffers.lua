@@ -1,40 +1,25 @@
--- Indexing buffers. A buffer's list is its pointer, the count behind that, its row, and then its
--- dimensions; see `Host.view`.
+-- Indexing buffers, and their fields.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
 local elements = require "gpu.compiler.ir.elements"
 local numbers = require "gpu.compiler.infer.numbers"
+local views = require "gpu.compiler.infer.views"
 
 local buffers = {}
-
-local FIRST_DIMENSION = 4
 
 ---The finite magnitudes that round to infinity start at these.
 local OVERFLOWS = { f16 = 65520.0, f32 = 0x1.ffffffp127 }
 
----@param buffer gpu.compiler.Value
----@return gpu.compiler.Value
-function buffers.length(buffer)
-  return buffer[FIRST_DIMENSION]
-end
-
----@param buffer gpu.compiler.Value
----@return integer
-function buffers.rank(buffer)
-  return #buffer - FIRST_DIMENSION + 1
-end
-
 ---@param graph gpu.compiler.Graph
 ---@param buffer gpu.compiler.Value
 ---@param key gpu.compiler.Value
----@return gpu.compiler.Value position from 0, among all rows or elements at that depth
+---@return gpu.compiler.Value position as from `views.position`
 function buffers.locate(graph, buffer, key)
   key = graph:present(key, "index with")
   if not numbers.is_number(key) then
     graph:misuse("index a buffer with", key)
   end
-  local length, name = buffers.length(buffer), buffer.origin
+  local length, name = views.length(buffer), buffer.origin
   local index =
     numbers.to_integer(graph, key, "index ", key, (" of '%s' is not an integer"):format(name))
   local text = (" is out of range for '%s', of length "):format(name)
@@ -42,7 +27,19 @@ function buffers.locate(graph, buffer, key)
   if check then
     check.memory = buffer[1]
   end
-  return graph:add("position", "integer", buffer[3], length, index)
+  return views.position(graph, buffer, index)
+end
+
+---As in a script, a row that is dense has the strides of any dense buffer of its shape.
+---@param graph gpu.compiler.Graph
+---@param buffer gpu.compiler.Value
+---@return gpu.compiler.Value[]
+local function strides_of(graph, buffer)
+  local strides, dense = views.dense_strides(graph, buffer), views.is_dense(graph, buffer)
+  for d, stride in ipairs(buffer.strided and views.strides(buffer) or {}) do
+    strides[d] = graph:select(dense, strides[d], stride)
+  end
+  return strides
 end
 
 ---@param graph gpu.compiler.Graph
@@ -51,22 +48,18 @@ end
 ---@return gpu.compiler.Value
 local function field(graph, buffer, name)
   local element = buffer[1].element
-  if name == "shape" then
-    local class = "shape of rank " .. buffers.rank(buffer)
-    return { kind = "shape", class = class, table.unpack(buffer, FIRST_DIMENSION) }
+  if name == "shape" or name == "strides" then
+    local list = name == "shape" and views.dimensions(buffer) or strides_of(graph, buffer)
+    return { kind = "shape", class = "shape of rank " .. #list, table.unpack(list) }
   elseif name == "type" then
     return graph:constant(element)
+  elseif name == "dense" then
+    return views.is_dense(graph, buffer)
   elseif name ~= "count" and name ~= "bytes" then
-    local format = "a buffer has no '%s' in a kernel; it has elements, shape, count, bytes and type"
-    graph:refuse(format, name)
+    local fields = "elements, shape, count, bytes, type, strides and dense"
+    graph:refuse("a buffer has no '%s' in a kernel; it has %s", name, fields)
   end
-  local count = buffer[2]
-  if buffer[3].constant ~= 0 then
-    count = buffers.length(buffer)
-    for index = FIRST_DIMENSION + 1, #buffer do
-      count = numbers.binary(graph, "mul", count, buffer[index])
-    end
-  end
+  local count = views.count(graph, buffer)
   return name == "count" and count
     or numbers.binary(graph, "mul", count, graph:constant(elements[element].size))
 end
@@ -80,9 +73,8 @@ function buffers.get(graph, buffer, key)
     return field(graph, buffer, key.constant)
   end
   local position, pointer = buffers.locate(graph, buffer, key), buffer[1]
-  if buffers.rank(buffer) > 1 then
-    local dimensions = { table.unpack(buffer, FIRST_DIMENSION + 1) }
-    return Host.view(pointer, buffer[2], position, dimensions, buffer.origin .. "[]")
+  if views.rank(buffer) > 1 then
+    return views.row(buffer, position)
   end
   return graph:add("load", elements[pointer.element].kind, pointer, position, buffer[2])
 end
@@ -156,7 +148,7 @@ end
 ---@param key gpu.compiler.Value
 ---@param value gpu.compiler.Value
 function buffers.set(graph, buffer, key, value)
-  if buffers.rank(buffer) > 1 then
+  if views.rank(buffer) > 1 then
     local format = "a kernel cannot assign a whole row of '%s'; assign its elements, as in %s[i][j]"
     graph:refuse(format, buffer.origin, buffer.origin)
   end

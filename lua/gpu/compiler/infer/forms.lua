@@ -2,8 +2,8 @@
 -- taken apart, and put together again from the scalars that choose between the paths.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
 local numbers = require "gpu.compiler.infer.numbers"
+local views = require "gpu.compiler.infer.views"
 
 local forms = {}
 
@@ -33,7 +33,8 @@ end
 local function join_tables(graph, a, b, depth)
   local block = graph.block
   graph.block = {} --[[@as any]] -- only the copies' forms are wanted
-  a, b = a.kind == "host" and graph.host:copy(a) or a, b.kind == "host" and graph.host:copy(b) or b
+  a, b =
+    a.kind == "outer" and graph.reader:copy(a) or a, b.kind == "outer" and graph.reader:copy(b) or b
   graph.block = block
   if a.metatable ~= b.metatable then
     graph:refuse("a variable holds tables with different metatables here; use one for each class")
@@ -42,7 +43,7 @@ local function join_tables(graph, a, b, depth)
   end
   local fields = {}
   for _, side in ipairs({ a, b }) do
-    for _, key in ipairs(Host.sorted_keys(side.fields)) do
+    for _, key in ipairs(Graph.sorted_keys(side.fields)) do
       fields[key] = fields[key]
         or forms.join(graph, a.fields[key] or NIL, b.fields[key] or NIL, depth + 1)
     end
@@ -60,6 +61,8 @@ function forms.join(graph, a, b, depth)
     return a
   elseif a.kind == "boolean" and b.kind == "boolean" then
     return BOOLEAN
+  elseif a.kind == "buffer" and b.kind == "buffer" and views.alike(a, b) then
+    return a.strided and a or b
   elseif numbers.is_number(a) and numbers.is_number(b) then
     return a.kind == "float" and a or b
   end
@@ -118,11 +121,12 @@ function forms.flatten(graph, value, form, list)
       forms.flatten(graph, value and payload(value), form.value, list)
     end
   elseif form.kind == "table" then
-    value = value and value.kind == "host" and graph.host:copy(value) or value
-    for _, key in ipairs(Host.sorted_keys(form.fields)) do
+    value = value and value.kind == "outer" and graph.reader:copy(value) or value
+    for _, key in ipairs(Graph.sorted_keys(form.fields)) do
       forms.flatten(graph, value and (value.fields[key] or NIL), form.fields[key], list)
     end
   elseif form.class then
+    value = value and form.strided and views.as_strided(graph, value) or value
     for index = 1, #form do
       list[#list + 1] = value and value[index] or false
     end
@@ -153,13 +157,14 @@ function forms.build(graph, form, take)
     return value
   elseif form.kind == "table" then
     local value = graph:table({})
-    for _, key in ipairs(Host.sorted_keys(form.fields)) do
+    for _, key in ipairs(Graph.sorted_keys(form.fields)) do
       value.fields[key] = forms.build(graph, form.fields[key], take)
     end
     value.metatable, value.frozen = form.metatable, form.frozen
     return value
   elseif form.class and form[1] then
     local value = { kind = form.kind, class = form.class, read = form.read, origin = form.origin }
+    value.strided = form.strided
     for index = 1, #form do
       value[index] = take(form[index])
     end

@@ -1,10 +1,11 @@
 -- `gpu.group` and `gpu.atomic` in a kernel.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
+local WORDS = require "gpu.compiler.ir.words"
 local buffers = require "gpu.compiler.infer.buffers"
 local elements = require "gpu.compiler.ir.elements"
 local numbers = require "gpu.compiler.infer.numbers"
+local views = require "gpu.compiler.infer.views"
 
 ---@type table<string, gpu.compiler.Builtin>
 local groups = {}
@@ -26,8 +27,8 @@ end
 ---@param d integer
 ---@return gpu.compiler.Value
 local function group_size(graph, d)
-  return graph.host:input(
-    Host.WORDS.group + d - 1,
+  return graph.reader:input(
+    WORDS.group + d - 1,
     "integer",
     "group_size" .. d,
     { least = 1, most = 1 << 16 }
@@ -72,7 +73,7 @@ groups["gpu.group.shared"] = function(graph, element, ...)
   end
   local pointer = graph:add("shared", "pointer", count)
   pointer.element, pointer.space, pointer.dimensions = element.constant, "local", dimensions
-  return Host.view(pointer, count, graph:constant(0), dimensions, "shared")
+  return views.dense(pointer, count, graph:constant(0), dimensions, "shared")
 end
 
 for _, operation in ipairs({ "add", "min", "max", "exchange", "compare_exchange" }) do
@@ -81,7 +82,7 @@ for _, operation in ipairs({ "add", "min", "max", "exchange", "compare_exchange"
     buffer = graph:present(buffer or Graph.NIL, "update")
     if
       buffer.kind ~= "buffer"
-      or buffers.rank(buffer) > 1
+      or views.rank(buffer) > 1
       or #given ~= (operation == "compare_exchange" and 2 or 1)
     then
       local values = operation == "compare_exchange" and "expected, value" or "value"

@@ -95,12 +95,12 @@ end
 
 function BASIC.setmetatable(graph, object, metatable)
   object = check_table(graph, object)
-  if object.kind ~= "table" or not metatable or metatable.kind ~= "host" or metatable[1] then
+  if object.kind ~= "table" or not metatable or metatable.kind ~= "outer" or metatable[1] then
     graph:refuse("setmetatable takes a table made in the kernel and a metatable made outside it")
   end
   local read = metatable.read
   read.only_binds, read.pinned = true, read.from_argument
-  return access.update(graph, object, { metatable = graph.host:bind(read.sample, read.name) })
+  return access.update(graph, object, { metatable = graph.reader:bind(read.sample, read.name) })
 end
 
 function BASIC.getmetatable(graph, value)
@@ -125,8 +125,8 @@ end
 BASIC["table.unpack"] = function(graph, object, first, last)
   object = graph:present(object or Graph.NIL, "unpack")
   if not last or last.kind == "nil" then
-    local is_plain = object.kind == "host" and not access.metamethod(graph, object, "__len")
-    last = operators.unary(graph, "len", is_plain and graph.host:copy(object) or object)
+    local is_plain = object.kind == "outer" and not access.metamethod(graph, object, "__len")
+    last = operators.unary(graph, "len", is_plain and graph.reader:copy(object) or object)
   end
   local from, to, values =
     (not first or first.kind == "nil") and 1 or first.constant, last.constant, {}

@@ -5,7 +5,6 @@
 -- both get one mark in their set `shared`, and neither can be written while the other lives.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
 local forms = require "gpu.compiler.infer.forms"
 local nesting = require "gpu.compiler.infer.nesting"
 
@@ -86,7 +85,7 @@ local function note_aliases(surveys, notes)
   end
   for _, tables in ipairs(surveys) do
     local places, moving = {}, {}
-    for _, path in ipairs(Host.sorted_keys(tables)) do
+    for _, path in ipairs(Graph.sorted_keys(tables)) do
       local identity = tables[path].identity
       places[identity] = places[identity] or {}
       table.insert(places[identity], path)
@@ -183,7 +182,7 @@ local function merge_values(graph, states, values, block)
       end
     end
   end
-  for _, key in ipairs(Host.sorted_keys(changed)) do
+  for _, key in ipairs(Graph.sorted_keys(changed)) do
     local fields = {}
     for position, value in ipairs(values) do
       fields[position] = value.fields[key] or Graph.NIL
@@ -220,7 +219,7 @@ function merge.states(graph, states)
     facts = common_facts(facts, state.facts)
   end
   if states[2] then
-    for _, slot in ipairs(Host.sorted_keys(states[1].slots)) do
+    for _, slot in ipairs(Graph.sorted_keys(states[1].slots)) do
       slots[slot] = merge_slot(graph, states, slot, block)
     end
   else
@@ -247,7 +246,7 @@ function merge.enter_loop(graph, entry, loop)
   block.loops, block.place = true, graph.place
   jump(entry, block)
   graph.block, graph.facts = entry.block, entry.facts
-  for _, slot in ipairs(Host.sorted_keys(loop.forms)) do
+  for _, slot in ipairs(Graph.sorted_keys(loop.forms)) do
     if slots[slot] then
       local value, index = as_tested(slots[slot]), 0
       loop.forms[slot] = forms.join(graph, loop.forms[slot], value)
@@ -279,7 +278,7 @@ function merge.close_loop(graph, head, loop)
   if common_facts(head.facts, graph.facts) ~= head.facts then
     grew, loop.forgets = true, true
   end
-  for _, slot in ipairs(Host.sorted_keys(head.slots)) do
+  for _, slot in ipairs(Graph.sorted_keys(head.slots)) do
     local before, value, known = head.slots[slot], slots[slot], loop.forms[slot]
     local unchanged = value == before or value and value.original == before
     if value and before.kind ~= "cell" and (known or not unchanged) then
@@ -291,7 +290,7 @@ function merge.close_loop(graph, head, loop)
     return false
   end
   local phis, list = head.block.phis, {}
-  for _, slot in ipairs(Host.sorted_keys(loop.forms)) do
+  for _, slot in ipairs(Graph.sorted_keys(loop.forms)) do
     if head.slots[slot] then
       forms.flatten(graph, slots[slot] and as_tested(slots[slot]), loop.forms[slot], list)
     end

@@ -79,14 +79,19 @@ end
 local function same_table(graph, a, b)
   if a == b or a.identity and a.identity == b.identity then
     return graph:constant(true)
-  elseif a.kind == "host" and b.kind == "host" then
+  elseif a.kind == "outer" and b.kind == "outer" then
     if not a[1] and not b[1] and (a.read.step == "bound" or b.read.step == "bound") then
       a.read.pinned, b.read.pinned = a.read.from_argument, b.read.from_argument
       a.read.only_binds, b.read.only_binds = true, true
       return graph:constant(a.read.sample.address == b.read.sample.address)
     end
-    local first = graph.host:scalar(a.read, "identity", "integer", a[1])
-    return graph:add("eq", "boolean", first, graph.host:scalar(b.read, "identity", "integer", b[1]))
+    local first = graph.reader:scalar(a.read, "identity", "integer", a[1])
+    return graph:add(
+      "eq",
+      "boolean",
+      first,
+      graph.reader:scalar(b.read, "identity", "integer", b[1])
+    )
   elseif forms.may_alias(a, b) or (a.frozen or a.read) and (b.frozen or b.read) then
     graph:refuse("whether these tables are one is not known; compare their fields, or an index")
   end

@@ -4,7 +4,6 @@
 -- its `...`. A register that has been tested holds both its value and what the test showed.
 
 local Graph = require "gpu.compiler.ir.graph"
-local Host = require "gpu.compiler.infer.host"
 
 local registers = {}
 
@@ -39,7 +38,7 @@ function registers.get(graph, operand)
   end
   local capture = find_upvalue(graph, operand.upvalue)
   if capture.owner then
-    return graph.host:upvalue(capture.owner, capture.index)
+    return graph.reader:upvalue(capture.owner, capture.index)
   elseif graph.slots[capture.slot + CELLS] ~= capture.cell then
     local name = graph.frame.callee.prototype.upvalues[operand.upvalue].name
     graph:refuse("a closure escapes the scope of '%s'; pass that as an argument instead", name)
@@ -52,7 +51,7 @@ end
 local function give_name(value, name)
   if value.kind == "table" and value.named ~= value.fields then
     value.named = value.fields
-    for _, key in ipairs(Host.sorted_keys(value.fields)) do
+    for _, key in ipairs(Graph.sorted_keys(value.fields)) do
       give_name(value.fields[key], name .. "_" .. key)
     end
   elseif value.op and value.op ~= "constant" then

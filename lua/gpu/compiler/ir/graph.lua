@@ -3,7 +3,7 @@
 ---What a Lua value is known to be. A scalar (`integer`, `float`, `boolean`, `pointer`) is a node of
 ---the graph, with its operands as its list. The other kinds exist only while compiling, and are
 ---never changed once made: `nil`, `string`, `text` (a concatenation), `optional`, `table` (made in
----the kernel), `host` (a table of the script's), `buffer`, `shape`, `function`, `builtin`.
+---the kernel), `outer` (a table of the script's), `buffer`, `shape`, `function`, `builtin`.
 ---@class gpu.compiler.Value
 ---@field kind string
 ---@field op? any
@@ -143,7 +143,7 @@ end
 ---@param value gpu.compiler.Value
 ---@return string name of its type in Lua's words
 function Graph.type_of(value)
-  local names = { integer = "number", float = "number", host = "table", builtin = "function" }
+  local names = { integer = "number", float = "number", outer = "table", builtin = "function" }
   return names[value.kind] or value.kind == "text" and "string" or value.kind
 end
 
@@ -321,6 +321,22 @@ end
 function Graph:table(fields)
   self.tables = self.tables + 1
   return { kind = "table", identity = self.tables, fields = fields }
+end
+
+---@param fields table<string|integer, any>
+---@return (string|integer)[] keys in an order that is the same in every run
+function Graph.sorted_keys(fields)
+  local keys = {}
+  for key in pairs(fields) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys, function(a, b)
+    if type(a) ~= type(b) then
+      return type(a) == "number"
+    end
+    return a < b
+  end)
+  return keys
 end
 
 return Graph

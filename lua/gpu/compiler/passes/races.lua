@@ -2,7 +2,7 @@
 -- `s[j] = s[j] + x[i][j]`. An update is safe if its index tells the items apart in every dimension
 -- of the launch, or if a test picks one item along the others. Where in doubt, this says nothing.
 
-local Host = require "gpu.compiler.infer.host"
+local WORDS = require "gpu.compiler.ir.words"
 local ranges = require "gpu.compiler.passes.ranges"
 
 ---What an integer shows of the item that computes it.
@@ -87,7 +87,7 @@ local function judge(graph, store, traces)
   local own = traces[position].tells | (store[1].space == "local" and QUOTIENTS or 0)
   local tells = add_tests(own, store.facts, traces)
   local where = traces[position].read and "an index read from a buffer"
-    or position[1].op == "constant" and position[3].op == "constant" and "a constant index"
+    or (position[1].op == "constant" or position[1].op == "input") and position[3].op == "constant" and "a constant index"
     or "an index that several items share"
   local text = ("'%s' is updated at %s, so items that meet there lose updates; use gpu.atomic"):format(
     store.origin,
@@ -96,7 +96,7 @@ local function judge(graph, store, traces)
   local at_once = graph.operation or traces[position].read
   for d = 1, graph.dimensions do
     if parts_of(d) & ~tells ~= 0 then
-      local several = { word = Host.WORDS.size + d - 1, from = 2 }
+      local several = { word = WORDS.size + d - 1, from = 2 }
       graph:warn(store.place, text, not at_once and several or nil)
     end
   end

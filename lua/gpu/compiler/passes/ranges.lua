@@ -179,7 +179,7 @@ local function compute(value, largest)
   elseif op == "load" or op == "atomic" or op == "unpack" or op == "operand" then
     local element = elements[value.element or value[1].element]
     return element.least, element.most
-  elseif op == "position" or op == "record" or op == "offset" then
+  elseif op == "position" or op == "stride" or op == "record" or op == "offset" then
     return 0, largest
   elseif op == "item" or op == "group_id" or op == "group_index" then
     return 1, op == "group_index" and value.group.most or largest
@@ -238,9 +238,9 @@ end
 ---@param graph gpu.compiler.Graph
 function ranges.analyze(graph)
   local largest = graph.wide and 1 << 62 or Graph.NARROW
-  for _, input in pairs(graph.host.inputs) do
-    if input.is_size then
-      input.least, input.most = 0, largest
+  for _, input in pairs(graph.reader.inputs) do
+    if input.is_size or input.is_stride then
+      input.least, input.most = input.is_size and 0 or -largest, largest
     end
   end
   repeat

@@ -4,8 +4,10 @@
 -- variable go to device memory instead, as one record of words for each element.
 
 local Graph = require "gpu.compiler.ir.graph"
+local WORDS = require "gpu.compiler.ir.words"
 local classify = require "gpu.compiler.infer.classify"
 local read_bytecode = require "gpu.compiler.front.bytecode"
+local views = require "gpu.compiler.infer.views"
 
 ---@class gpu.compiler.Read
 ---@field step "argument"|"upvalue"|"bound"|"field"|"element"
@@ -16,16 +18,13 @@ local read_bytecode = require "gpu.compiler.front.bytecode"
 ---@field list? gpu.compiler.Read the `element` read whose records hold it
 ---@field [string] any
 
----@class gpu.compiler.Host
+---@class gpu.compiler.Reader
 ---@field script gpu.compiler.Script
 ---@field roots gpu.compiler.Read[]
 ---@field buffers gpu.compiler.Read[]
 ---@field [string] any
-local Host = {}
-Host.__index = Host
-
----The words before those of the reads, as in src/lua/kernel/plan.h.
-Host.WORDS = { size = 0, group = 3, seed = 6, launch = 7, table_words = 8, first_free = 9 }
+local Reader = {}
+Reader.__index = Reader
 
 local MOST_NUMBERS, MOST_FIELDS, MOST_DEPTH = 65536, 64, 8
 local MATH_CONSTANTS = { pi = true, huge = true, maxinteger = true, mininteger = true }
@@ -33,12 +32,12 @@ local MATH_CONSTANTS = { pi = true, huge = true, maxinteger = true, mininteger =
 ---@param graph gpu.compiler.Graph
 ---@param script gpu.compiler.Script
 ---@param builtins table<integer, string> names by address
----@return gpu.compiler.Host
-function Host.new(graph, script, builtins)
+---@return gpu.compiler.Reader
+function Reader.new(graph, script, builtins)
   local self = { graph = graph, script = script, builtins = builtins, roots = {}, buffers = {} }
   self.known, self.functions, self.inputs = {}, {}, {}
-  self.words, self.numbers = Host.WORDS.first_free, 0
-  return setmetatable(self, Host)
+  self.words, self.numbers = WORDS.first_free, 0
+  return setmetatable(self, Reader)
 end
 
 ---@param word integer
@@ -46,7 +45,7 @@ end
 ---@param name string
 ---@param fields? table
 ---@return gpu.compiler.Value
-function Host:input(word, kind, name, fields)
+function Reader:input(word, kind, name, fields)
   if not self.inputs[word] then
     local input = fields or {}
     input.op, input.kind, input.word, input.name = "input", kind, word, name
@@ -58,7 +57,7 @@ end
 ---@param word integer
 ---@param name string
 ---@return gpu.compiler.Value count that is narrow in all but the widest plan
-function Host:size(word, name)
+function Reader:size(word, name)
   return self:input(word, "integer", name, { is_size = true })
 end
 
@@ -66,7 +65,7 @@ end
 ---@param role string
 ---@param count? integer
 ---@return integer word in the launch's words, or in the record that holds the read
-function Host:word(read, role, count)
+function Reader:word(read, role, count)
   if not read[role] then
     local owner = read.list or self
     read[role], owner.words = owner.words, owner.words + (count or 1)
@@ -75,7 +74,7 @@ function Host:word(read, role, count)
 end
 
 ---@param read gpu.compiler.Read
-function Host:refuse_size(read)
+function Reader:refuse_size(read)
   local format = "a kernel reads at most %d numbers from tables; put '%s' in a gpu.buffer"
   self.graph:refuse(format, MOST_NUMBERS, read.name)
 end
@@ -83,7 +82,7 @@ end
 ---@param read table
 ---@param parent? gpu.compiler.Read
 ---@return gpu.compiler.Read
-function Host:add(read, parent)
+function Reader:add(read, parent)
   read.count, read.children, read.fields = read.count or 1, {}, {}
   -- An operation is given its function at each call, so all that it reaches is an argument too.
   read.from_argument = read.step == "argument"
@@ -102,7 +101,7 @@ end
 ---@param object gpu.native.Object a function
 ---@param name string
 ---@return gpu.compiler.Value
-function Host:callable(object, name)
+function Reader:callable(object, name)
   local made = self.functions[object.address]
   if not made and object.kind == "builtin" then
     made = { kind = "builtin", builtin = self.builtins[object.address], origin = name }
@@ -116,12 +115,13 @@ end
 
 ---@param read gpu.compiler.Read
 ---@return gpu.compiler.Value
-function Host:buffer(read)
+function Reader:buffer(read)
   local object, name = read.sample, read.name
   if object.problem then
     self.graph:refuse("the buffer '%s' %s", name, object.problem)
   end
-  local word = self:word(read, "word", object.rank + 2)
+  -- The words are in the order that src/lua/kernel/gather.c writes them.
+  local word = self:word(read, "word", object.strided and 2 * object.rank + 3 or object.rank + 2)
   local pointer = { kind = "pointer", op = "memory", element = object.type, space = "global" }
   pointer.read, pointer.name, read.pointer = read, name, pointer
   pointer.offset = self:input(word + object.rank + 1, "integer", name .. "_offset")
@@ -129,29 +129,19 @@ function Host:buffer(read)
   for d = 1, object.rank do
     dimensions[d] = self:size(word + d - 1, name .. "_size" .. d)
   end
-  local count = object.rank == 1 and dimensions[1]
-    or self:size(word + object.rank, name .. "_count")
   table.insert(self.buffers, read)
-  return Host.view(pointer, count, self.graph:constant(0), dimensions, name)
-end
-
----@param pointer gpu.compiler.Value
----@param count gpu.compiler.Value of all the elements behind the pointer
----@param row gpu.compiler.Value how many views of this shape come before this one
----@param dimensions gpu.compiler.Value[]
----@param name string
----@return gpu.compiler.Value
-function Host.view(pointer, count, row, dimensions, name)
-  local class = ("%s %s buffer of rank %d"):format(pointer.space, pointer.element, #dimensions)
-  return {
-    kind = "buffer",
-    class = class,
-    origin = name,
-    pointer,
-    count,
-    row,
-    table.unpack(dimensions),
-  }
+  if not object.strided then
+    local count = object.rank == 1 and dimensions[1]
+      or self:size(word + object.rank, name .. "_count")
+    return views.dense(pointer, count, self.graph:constant(0), dimensions, name)
+  end
+  local span, strides = self:size(word + object.rank, name .. "_span"), {}
+  pointer.start = self:size(word + object.rank + 2, name .. "_start")
+  for d = 1, object.rank do
+    local at = word + object.rank + 2 + d
+    strides[d] = self:input(at, "integer", name .. "_stride" .. d, { is_stride = true })
+  end
+  return views.strided(pointer, span, pointer.start, dimensions, strides, name)
 end
 
 ---@param read gpu.compiler.Read
@@ -161,7 +151,7 @@ end
 ---@param least? integer
 ---@param most? integer
 ---@return gpu.compiler.Value
-function Host:scalar(read, role, kind, record, least, most)
+function Reader:scalar(read, role, kind, record, least, most)
   local graph, word = self.graph, self:word(read, role)
   if not record then
     local name = role == "word" and read.name or read.name .. "_" .. role
@@ -170,7 +160,7 @@ function Host:scalar(read, role, kind, record, least, most)
   self.tables = self.tables
     or { kind = "pointer", op = "memory", element = "i64", space = "global", name = "tables" }
   local position = graph:add("offset", "integer", record, graph:constant(word))
-  local count = self:size(Host.WORDS.table_words, "table_words")
+  local count = self:size(WORDS.table_words, "table_words")
   local value =
     graph:add("unpack", kind, graph:add("load", "integer", self.tables, position, count))
   value.element = least and (least == 0 and "u32" or least >= -Graph.NARROW and "i32") or "i64"
@@ -180,7 +170,7 @@ end
 ---@param read gpu.compiler.Read
 ---@param record? gpu.compiler.Value where its element starts, inside a list
 ---@return gpu.compiler.Value
-function Host:value(read, record)
+function Reader:value(read, record)
   if read.value then
     return read.value
   end
@@ -194,7 +184,7 @@ function Host:value(read, record)
   elseif class == "string" or class == "boolean" then
     value = graph:constant(read.sample)
   elseif class == "table" then
-    value = { kind = "host", read = read, class = read, record }
+    value = { kind = "outer", read = read, class = read, record }
   elseif class == "function" or class == "builtin" then
     value = self:callable(read.sample, read.name)
   elseif class == "buffer" and not record then
@@ -227,7 +217,7 @@ end
 ---@param index integer
 ---@param name string
 ---@return gpu.compiler.Value
-function Host:argument(index, name)
+function Reader:argument(index, name)
   local samples = { self.script.argument(index) }
   return self:value(self:add({ step = "argument", key = index, name = name, samples = samples }))
 end
@@ -235,7 +225,7 @@ end
 ---@param callee gpu.compiler.Value a function of the script's
 ---@param index integer
 ---@return gpu.compiler.Value
-function Host:upvalue(callee, index)
+function Reader:upvalue(callee, index)
   local sample, identity = self.script.upvalue(callee.object, index)
   -- An operation's plan serves every closure of its function, so these reads name no owner.
   local given = self.graph.operation and callee == self.graph.callee
@@ -252,7 +242,7 @@ end
 ---@param object gpu.native.Object
 ---@param name string
 ---@return gpu.compiler.Value table that stays this very one at later launches
-function Host:bind(object, name)
+function Reader:bind(object, name)
   self.known[object.address] = self.known[object.address]
     or self:add({ step = "bound", owner = object, name = name, samples = { object } })
   return self:value(self.known[object.address])
@@ -264,7 +254,7 @@ end
 ---@param environment gpu.compiler.Read an upvalue
 ---@param name string
 ---@return gpu.compiler.Value
-function Host:global(environment, name)
+function Reader:global(environment, name)
   local question = environment.sample.address .. " " .. name
   local answer, owner = self.graph.answers[question], environment.owner
   if not answer then
@@ -273,24 +263,24 @@ function Host:global(environment, name)
   end
   environment.fields[name].only_binds = true
   local value = self:field(self:bind(self.script.argument(answer), "_ENV"), name)
-  if value.kind ~= "host" and value.kind ~= "nil" and Graph.type_of(value) ~= "function" then
+  if value.kind ~= "outer" and value.kind ~= "nil" and Graph.type_of(value) ~= "function" then
     self.graph:refuse("the global '%s' comes from an __index function; copy it to a local", name)
   end
   return value
 end
 
----@param value gpu.compiler.Value of the kind `host`
+---@param value gpu.compiler.Value of the kind `outer`
 ---@return gpu.compiler.Value?
-function Host:metatable(value)
+function Reader:metatable(value)
   local read = value.read
   read.metatable = read.metatable or read.sample.metatable and self.script.metatable(read.sample)
   return read.metatable and self:bind(read.metatable, "metatable")
 end
 
----@param value gpu.compiler.Value of the kind `host`
+---@param value gpu.compiler.Value of the kind `outer`
 ---@param key string|integer
 ---@return gpu.compiler.Value field without metamethods
-function Host:field(value, key)
+function Reader:field(value, key)
   local parent = value.read
   if not parent.fields[key] then
     local samples, count = {}, 0
@@ -315,16 +305,16 @@ function Host:field(value, key)
   return self:value(parent.fields[key], value[1])
 end
 
----@param value gpu.compiler.Value of the kind `host`
+---@param value gpu.compiler.Value of the kind `outer`
 ---@return gpu.compiler.Value
-function Host:length(value)
+function Reader:length(value)
   return self:scalar(value.read, "length", "integer", value[1], -Graph.NARROW, Graph.NARROW)
 end
 
----@param value gpu.compiler.Value of the kind `host`
+---@param value gpu.compiler.Value of the kind `outer`
 ---@param index gpu.compiler.Value
 ---@return gpu.compiler.Value
-function Host:element(value, index)
+function Reader:element(value, index)
   local graph, parent = self.graph, value.read
   if not parent.element then
     local samples, count = {}, 0
@@ -357,10 +347,10 @@ function Host:element(value, index)
 end
 
 ---A copy with the same fields, for a variable that holds different tables at different times.
----@param value gpu.compiler.Value of the kind `host`
+---@param value gpu.compiler.Value of the kind `outer`
 ---@param depth? integer
 ---@return gpu.compiler.Value
-function Host:copy(value, depth)
+function Reader:copy(value, depth)
   local read, keys, fields = value.read, {}, {}
   for index = 1, read.count do
     for _, key in
@@ -369,7 +359,7 @@ function Host:copy(value, depth)
       keys[key] = true
     end
   end
-  local sorted = Host.sorted_keys(keys)
+  local sorted = Graph.sorted_keys(keys)
   if #sorted > MOST_FIELDS or depth == MOST_DEPTH then
     local format =
       "'%s' is too large or too deep to share a variable with other tables; keep an index"
@@ -378,27 +368,11 @@ function Host:copy(value, depth)
   read.closed = true
   for _, key in ipairs(sorted) do
     local field = self:field(value, key)
-    fields[key] = field.kind == "host" and self:copy(field, (depth or 1) + 1) or field
+    fields[key] = field.kind == "outer" and self:copy(field, (depth or 1) + 1) or field
   end
   local copy = self.graph:table(fields)
   copy.metatable, copy.frozen = self:metatable(value), read.name
   return copy
 end
 
----@param fields table<string|integer, any>
----@return (string|integer)[] keys in an order that is the same in every run
-function Host.sorted_keys(fields)
-  local keys = {}
-  for key in pairs(fields) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys, function(a, b)
-    if type(a) ~= type(b) then
-      return type(a) == "number"
-    end
-    return a < b
-  end)
-  return keys
-end
-
-return Host
+return Reader
