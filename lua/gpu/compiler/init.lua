@@ -266,7 +266,7 @@ function compiler.compile(script, request, resource)
   }
 end
 
----@param values lightuserdata the function and its arguments, as src/lua/kernel/script.h holds them
+---@param values lightuserdata the function and its arguments, as a `gpu_script`
 ---@param request gpu.compiler.Request
 ---@return table plan or a `misuse` of the argument at `position`, or what to `ask` the script
 function compiler.plan(values, request)

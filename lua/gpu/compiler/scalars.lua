@@ -1,5 +1,5 @@
--- Compiles the module's own scalar functions, which its engines apply to elements. They read nothing
--- of a script's and check nothing, so each becomes a plain function of OpenCL C.
+-- Compiles the module's own scalar functions, which its engines apply to elements. They read
+-- nothing of a script's and check nothing, so each becomes a plain function of OpenCL C.
 
 local Graph = require "gpu.compiler.ir.graph"
 local Reader = require "gpu.compiler.infer.reader"
@@ -106,6 +106,7 @@ local function write(entry, float, device)
   local lines = writer:declarations()
   for _, line in ipairs(writer.lines) do
     lines[#lines + 1] = type(line) == "string" and line
+      or line.directive
       or line.block and line.block.label and line.block.label .. ":;"
       or nil
   end

@@ -9,7 +9,23 @@ local simplify = require "gpu.compiler.passes.simplify"
 ---@class gpu.compiler.Writer
 ---@field graph gpu.compiler.Graph
 ---@field real "float"|"double"
----@field [string] any
+---@field device gpu.native.Device
+---@field lines any[] statements, and tables that mark a `place`, a `block` or a `directive`
+---@field place gpu.compiler.Place of the statement that is being written
+---@field marked? gpu.compiler.Place the last one in `lines`
+---@field counts table<string, integer> of the identifiers with each stem
+---@field parameters gpu.compiler.Value[]
+---@field variables gpu.compiler.Value[]
+---@field sites table the templates of messages, and each one's number
+---@field definitions table
+---@field resumes string[] the labels after barriers, on a CPU
+---@field open_loops gpu.compiler.Node[] their heads, outermost first
+---@field details? integer how many values a failure's message has at most
+---@field counts_steps? boolean
+---@field wide_atomics? boolean
+---@field whole_launch? boolean
+---@field prefix? string for every identifier; with one, Lua's variables need none of their own
+---@field straight? boolean the graph has no branch, so a value can move between its blocks
 local Writer = {}
 Writer.__index = Writer
 
@@ -27,7 +43,7 @@ function Writer.new(graph, device)
   local self = setmetatable({ graph = graph, device = device }, Writer)
   self.real, self.place = graph.float == "f64" and "double" or "float", graph.start
   self.lines, self.counts, self.parameters, self.variables = {}, {}, {}, {}
-  self.sites, self.definitions, self.resumes = {}, {}, {}
+  self.sites, self.definitions, self.resumes, self.open_loops = {}, {}, {}, {}
   return self
 end
 

@@ -67,7 +67,7 @@ function Writer:prologue()
     elseif value.offset and self.device.takes_offsets then
       lines[#lines + 1] = ("%s += %s;"):format(value.identifier, self:name(value.offset))
     end
-    if value.start then -- a strided view is passed at its first element, which need not be its lowest
+    if value.start then -- a strided view comes at its first element, which may not be its lowest
       lines[#lines + 1] = ("%s -= %s;"):format(value.identifier, self:name(value.start))
     end
   end
@@ -163,6 +163,8 @@ function Writer:body()
   for _, entry in ipairs(self.lines) do
     if entry.place then
       pieces[#pieces + 1], open = "\n" .. self:directive(entry.place), false
+    elseif entry.directive then
+      pieces[#pieces + 1], open = "\n" .. entry.directive, false
     elseif not entry.block or entry.block.label then
       local text = entry.block and entry.block.label .. ":;" or entry
       pieces[#pieces + 1], open = (open and " " or "\n  ") .. text, true

@@ -230,6 +230,7 @@ local function only_jumps(block)
     and block.exit == "jump"
     and not block.target.phis[1]
     and not block.loops
+    and not Graph.goes_back(block)
     and not block.escapes
     and not block.steps
 end
@@ -254,6 +255,27 @@ function Writer:label(block)
   return block.label
 end
 
+---@param block? gpu.compiler.Node
+---@return string statement that goes on there, or at the end
+function Writer:jump(block)
+  local loop = self.open_loops[#self.open_loops]
+  local leaves = block and loop and skip_empty(block) == loop.sources[2].following
+  return leaves and "break;" or ("goto %s;"):format(self:label(block))
+end
+
+---A loop with a barrier on a CPU is left as jumps, since it goes round through `Writer:suspend`.
+---@param head gpu.compiler.Node
+function Writer:open_loop(head)
+  if head.loops and head.sources[2] and not (head.has_barrier and self.device.cpu) then
+    table.insert(self.open_loops, head)
+    self.place = head.place
+    if head.rolled and not self.device.cpu then
+      self.lines[#self.lines + 1], self.marked = { directive = "#pragma unroll 1" }, nil
+    end
+    self:line("for (;;) {")
+  end
+end
+
 ---Counts a step of a loop against the host's limit. With barriers, an item that is past it must
 ---still keep up with its group, which leaves together once its common loops alone are past it.
 ---@param block gpu.compiler.Node one that jumps to the loop's head
@@ -274,9 +296,10 @@ function Writer:count_step(block)
 end
 
 ---@param block gpu.compiler.Node
----@param following? gpu.compiler.Node the one that is written after it
-function Writer:block(block, following)
+function Writer:block(block)
+  local following = block.following
   self.lines[#self.lines + 1] = { block = block }
+  self:open_loop(block)
   block.resumes_before = #self.resumes
   self:statements(block)
   if block.exit == "branch" then
@@ -285,9 +308,9 @@ function Writer:block(block, following)
     local taken, other = negated and block.no or block.yes, negated and block.yes or block.no
     local condition = negated and "!" .. self:operand(block.condition)
       or self:whole(block.condition)
-    self:line("if (%s) goto %s;", condition, self:label(taken))
+    self:line("if (%s) %s", condition, self:jump(taken))
     if skip_empty(other) ~= following then
-      self:line("goto %s;", self:label(other))
+      self:line("%s", self:jump(other))
     end
   elseif block.exit == "jump" then
     if block.steps then
@@ -297,12 +320,16 @@ function Writer:block(block, following)
       self:line("if (failure) goto %s;", self:label(block.way_out))
     end
     self:copies(block)
+    if Graph.goes_back(block) and block.target == self.open_loops[#self.open_loops] then
+      table.remove(self.open_loops)
+      return self:line("}")
+    end
     -- Resuming inside a loop would give it two ways in, so its way back leads through the barrier.
     if not block.apart and #self.resumes > (block.target.resumes_before or math.huge) then
       return self:suspend(self:label(block.target))
     end
     if skip_empty(block.target) ~= following then
-      self:line("goto %s;", self:label(block.target))
+      self:line("%s", self:jump(block.target))
     end
   elseif block.escapes or following then
     self:line("goto %s;", self:label(block.way_out))
@@ -348,7 +375,10 @@ function Writer:blocks()
     self:line("goto %s;", self:label(blocks[1]))
   end
   for index, block in ipairs(written) do
-    self:block(block, written[index + 1])
+    block.following = written[index + 1]
+  end
+  for _, block in ipairs(written) do
+    self:block(block)
   end
 end
 

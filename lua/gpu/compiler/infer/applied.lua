@@ -9,7 +9,7 @@ local numbers = require "gpu.compiler.infer.numbers"
 ---@class gpu.compiler.Operation
 ---@field kind "map"|"filter"|"reduce"
 ---@field operands (string|false)[] each buffer's type, or false for a number
----@field result? string the type that is asked for; for `reduce`, any but `bool` means its float type
+---@field result? string the type that is asked for; to `reduce`, all but `bool` mean its floats
 ---@field place? gpu.compiler.Place of the call, where the function is a built-in
 ---@field group integer items in a group
 

@@ -20,7 +20,10 @@ local registers = require "gpu.compiler.infer.registers"
 ---@field memory table what its loops and calls learned in earlier passes
 ---@field arrivals table<any, gpu.compiler.State[]> by block, and under "return"
 ---@field journal gpu.compiler.State[][] the list that each arrival went to
----@field [string] any
+---@field called_at? gpu.compiler.Place
+---@field instruction? gpu.compiler.Instruction the one that is running
+---@field top? integer the register after the last result of a call
+---@field extra? integer how many values its `...` has
 
 local MOST_INSTRUCTIONS = 100000
 local MOST_NESTED = 3 -- a metamethod may call itself with its operands swapped

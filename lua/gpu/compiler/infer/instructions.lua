@@ -167,7 +167,7 @@ end
 
 ---@param instruction table a test
 ---@param block gpu.compiler.Block
----@return boolean whether it is the `or` of `c and v or w`, or of `v or 0`, which only passes `v` on
+---@return boolean whether it is the `or` of `c and v or w` or `v or 0`, which only passes `v` on
 local function passes_on(instruction, block)
   local register, first = instruction.copy or instruction[1], block.next.instructions[1]
   local kept = instruction.copy or block.target.live[register] and not block.next.live[register]

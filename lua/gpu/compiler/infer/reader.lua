@@ -1,7 +1,7 @@
 -- The script's values as a kernel sees them. Each argument, upvalue and field that inference
--- touches becomes a read, which src/lua/kernel/gather.c repeats at every launch: it checks that the value
--- still has its class, and stores it in the launch's words. The lists that a kernel indexes with a
--- variable go to device memory instead, as one record of words for each element.
+-- touches becomes a read, which src/lua/kernel/gather.c repeats at every launch: it checks that the
+-- value still has its class, and stores it in the launch's words. The lists that a kernel indexes
+-- with a variable go to device memory instead, as one record of words for each element.
 
 local Graph = require "gpu.compiler.ir.graph"
 local WORDS = require "gpu.compiler.ir.words"
@@ -16,13 +16,44 @@ local views = require "gpu.compiler.infer.views"
 ---@field count integer of the samples, nils included
 ---@field class string
 ---@field list? gpu.compiler.Read the `element` read whose records hold it
----@field [string] any
+---@field key any the index of the argument or the upvalue, or the field's key
+---@field owner? gpu.native.Object the closure of the upvalue, or the table that is bound
+---@field sample any the first that is neither nil nor false
+---@field children gpu.compiler.Read[]
+---@field fields table<any, gpu.compiler.Read>
+---@field element? any the read of its elements
+---@field value? gpu.compiler.Value
+---@field pointer? any the value that points to its buffer
+---@field metatable? gpu.native.Object
+---@field least? integer
+---@field most? integer
+---@field from_argument? boolean
+---@field optional? boolean its list may hold nil or false
+---@field only_binds? boolean it only leads to a function or a metatable
+---@field pinned? boolean it must stay this very table
+---@field closed? boolean it may have no other fields
+---@field ends? boolean its `__index` may give nothing after its last element
+---@field words integer in the record of one element
+---@field word? integer where its value goes; and likewise for what else is stored of it
+---@field state? integer
+---@field length? integer
+---@field start? integer
+---@field identity? integer
+---@field needed? any a launch repeats it
+---@field position? integer among those that a launch repeats
 
 ---@class gpu.compiler.Reader
 ---@field script gpu.compiler.Script
 ---@field roots gpu.compiler.Read[]
 ---@field buffers gpu.compiler.Read[]
----@field [string] any
+---@field graph gpu.compiler.Graph
+---@field builtins table<any, string> names by address
+---@field known table<any, gpu.compiler.Read> the upvalues and the bound tables
+---@field functions table<any, gpu.compiler.Value> by address
+---@field inputs table<integer, gpu.compiler.Value> by word
+---@field words integer how many the launch has
+---@field numbers integer how many have been read
+---@field tables? gpu.compiler.Value the pointer to the records of all lists
 local Reader = {}
 Reader.__index = Reader
 

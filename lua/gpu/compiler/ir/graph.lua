@@ -1,38 +1,7 @@
 -- The typed program that inference builds: blocks of scalar operations, each assigned once.
-
----What a Lua value is known to be. A scalar (`integer`, `float`, `boolean`, `pointer`) is a node of
----the graph, with its operands as its list. The other kinds exist only while compiling, and are
----never changed once made: `nil`, `string`, `text` (a concatenation), `optional`, `table` (made in
----the kernel), `outer` (a table of the script's), `buffer`, `shape`, `function`, `builtin`.
----@class gpu.compiler.Value
----@field kind string
----@field op? any
----@field [integer] gpu.compiler.Value
----@field [string] any
-
----A comparison of integers that holds wherever this list is current.
----@class gpu.compiler.Fact
----@field relation "lt"|"le"|"eq"|"ne"
----@field left gpu.compiler.Value
----@field right gpu.compiler.Value
----@field parent? gpu.compiler.Fact
----@field depth integer
-
----A branch leads to two blocks of its own, so only jumps reach a block with phis.
----@class gpu.compiler.Node
----@field phis gpu.compiler.Value[] each has one operand for each of `sources`
----@field sources gpu.compiler.Node[]
----@field exit? "jump"|"branch"|"fail"|"return"
----@field [integer] gpu.compiler.Value
----@field [string] any
+-- ir/operations.lua lists the operations, and ir/types.lua every field.
 
 ---@class gpu.compiler.Graph
----@field blocks gpu.compiler.Node[]
----@field block gpu.compiler.Node where operations go
----@field facts? gpu.compiler.Fact
----@field place gpu.compiler.Place
----@field slots table<integer, gpu.compiler.Value> the registers of all calls in progress
----@field [string] any
 local Graph = {}
 Graph.__index = Graph
 
@@ -220,6 +189,12 @@ end
 ---@return boolean whether it jumps back to the head of a loop
 function Graph.goes_back(block)
   return block.exit == "jump" and block.position == 2 and block.target.loops and true or false
+end
+
+---@param block gpu.compiler.Node
+---@return gpu.compiler.Node[]
+function Graph.successors(block)
+  return block.exit == "branch" and { block.yes, block.no } or { block.target }
 end
 
 ---Turns text and values into a template, as src/core/stream/status.h describes it, and its operands.

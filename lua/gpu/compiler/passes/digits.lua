@@ -15,8 +15,8 @@ local ranges = require "gpu.compiler.passes.ranges"
 
 local LIMIT = numbers.DIGITS.f32
 local SUMS, COMPARISONS = { add = true, sub = true }, { eq = true, lt = true, le = true }
-local KEPT = {}
-for name in ("to_float negate abs fabs floor ceil trunc min max select phi add sub"):gmatch("%S+") do
+local KEPT = { add = true, sub = true }
+for name in ("to_float negate abs fabs floor ceil trunc min max select phi"):gmatch("%S+") do
   KEPT[name] = true
 end
 

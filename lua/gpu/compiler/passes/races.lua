@@ -86,13 +86,12 @@ local function judge(graph, store, traces)
   local position = store[2]
   local own = traces[position].tells | (store[1].space == "local" and QUOTIENTS or 0)
   local tells = add_tests(own, store.facts, traces)
+  local starts_fixed = position[1].op == "constant" or position[1].op == "input"
   local where = traces[position].read and "an index read from a buffer"
-    or (position[1].op == "constant" or position[1].op == "input") and position[3].op == "constant" and "a constant index"
+    or starts_fixed and position[3].op == "constant" and "a constant index"
     or "an index that several items share"
-  local text = ("'%s' is updated at %s, so items that meet there lose updates; use gpu.atomic"):format(
-    store.origin,
-    where
-  )
+  local format = "'%s' is updated at %s, so items that meet there lose updates; use gpu.atomic"
+  local text = format:format(store.origin, where)
   local at_once = graph.operation or traces[position].read
   for d = 1, graph.dimensions do
     if parts_of(d) & ~tells ~= 0 then

@@ -2,16 +2,13 @@
 -- nothing uses, and the high halves of integers that are masked later.
 
 local elements = require "gpu.compiler.ir.elements"
+local find_loops = require "gpu.compiler.passes.loops"
 local hoist = require "gpu.compiler.passes.bounds"
+local operations = require "gpu.compiler.ir.operations"
 local ranges = require "gpu.compiler.passes.ranges"
 
 local simplify = {}
 
----The low 32 bits of their results depend only on those of their operands.
-simplify.RING = { add = true, sub = true, mul = true, band = true, bor = true, bxor = true }
-
-local UNIQUE =
-  { phi = true, load = true, shared = true, record = true, unpack = true, operand = true }
 local CHOICES = { random = true, phi = true, select = true, min = true, max = true }
 local BELOW_ONE = { f16 = 1 - 0x1p-11, f32 = 1 - 0x1p-24 }
 
@@ -75,7 +72,7 @@ local function number_values(graph)
     for _, value in ipairs(block) do
       prepare_all(value, value.facts)
       prepare_all(value.dimensions or {})
-      if value.kind == "integer" and not value.effect and not UNIQUE[value.op] then
+      if value.kind == "integer" and not value.effect and not operations[value.op].unique then
         local key = value.op .. (value.dimension or "")
         for _, operand in ipairs(value) do
           key = key .. " " .. operand.number
@@ -136,7 +133,7 @@ end
 ---@return boolean
 function simplify.is_ring(value)
   local small_shift = value.op == "shl" and (value[2].constant or -1) & ~31 == 0
-  return value.kind == "integer" and (simplify.RING[value.op] or small_shift)
+  return value.kind == "integer" and (operations[value.op].ring or small_shift)
 end
 
 ---@param graph gpu.compiler.Graph
@@ -233,6 +230,7 @@ function simplify.run(graph, doubted)
   remove_unused(graph)
   narrow_masked(graph)
   survey(graph)
+  find_loops(graph)
 end
 
 return simplify

@@ -5,15 +5,8 @@
 -- never leave, or from `error`, it takes the block's `escape` to where the group meets again.
 
 local Graph = require "gpu.compiler.ir.graph"
+local operations = require "gpu.compiler.ir.operations"
 local simplify = require "gpu.compiler.passes.simplify"
-
-local VARYING = { item = true, group_index = true, random = true, atomic = true }
-
----@param block gpu.compiler.Node
----@return gpu.compiler.Node[]
-local function successors(block)
-  return block.exit == "branch" and { block.yes, block.no } or { block.target }
-end
 
 ---Sets `meeting`, the nearest block that every way to the end passes, where there is a way.
 ---@param last gpu.compiler.Node
@@ -35,7 +28,7 @@ local function find_meetings(last)
     local changed = false
     for index = #order - 1, 1, -1 do
       local block, meeting = order[index], nil
-      for _, other in ipairs(successors(block)) do
+      for _, other in ipairs(Graph.successors(block)) do
         meeting = meeting or other.meeting and other
         while other.meeting and other ~= meeting do
           if other.rank < meeting.rank then
@@ -53,7 +46,7 @@ end
 ---Marks the blocks that the items run apart after a branch.
 ---@param branch gpu.compiler.Node
 local function diverge(branch)
-  local stack, seen, meeting = successors(branch), {}, branch.meeting
+  local stack, seen, meeting = Graph.successors(branch), {}, branch.meeting
   for _, phi in ipairs(meeting and meeting.phis or {}) do
     phi.varying = true
   end
@@ -61,7 +54,7 @@ local function diverge(branch)
     local block = table.remove(stack)
     if block ~= meeting and not seen[block] then
       seen[block], block.apart, block.escape = true, block.apart or branch, block.escape or meeting
-      table.move(successors(block), 1, 2, #stack + 1, stack)
+      table.move(Graph.successors(block), 1, 2, #stack + 1, stack)
     end
   end
 end
@@ -69,7 +62,7 @@ end
 ---@param value gpu.compiler.Value
 ---@return boolean
 local function varies(value)
-  local found = VARYING[value.op] or false
+  local found = operations[value.op].varies or false
   for _, operand in ipairs(value.op ~= "shared" and value or {}) do
     found = found or operand.varying or false
   end

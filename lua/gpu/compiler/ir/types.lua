@@ -1,0 +1,182 @@
+---@meta
+-- The fields of the compiler's graph, by the stage that sets them. This file is never loaded.
+
+---What a Lua value is known to be: a node of the graph, or something that only the compiler has.
+---@class gpu.compiler.Value: gpu.compiler.Computed, gpu.compiler.Compound
+---@field kind string
+---@field [integer] gpu.compiler.Value a node's operands, or the scalars of a buffer or a shape
+
+---A node of the graph, of the kind `integer`, `float`, `boolean`, `pointer` or, with no result,
+---`nil`. ir/operations.lua says which operations have which of the fields in the second group.
+---@class gpu.compiler.Computed
+---From inference, on any node:
+---@field op? any its name in ir/operations.lua
+---@field place? any a gpu.compiler.Place
+---@field facts? gpu.compiler.Fact what holds where it is computed
+---@field effect? boolean it stays even if nothing uses it
+---@field name? any of the variable that first held it
+---From inference, on some operations:
+---@field constant? any
+---@field word? any the word of the launch that holds it
+---@field sample? any its value at the launch that compiled it
+---@field is_size? boolean it is from 0 to the plan's largest size
+---@field is_stride? boolean the same, of either sign
+---@field element? any the name of the type that is pointed to, was read, or is returned
+---@field space? "global"|"local"
+---@field read? any the gpu.compiler.Read that finds it among the script's values
+---@field offset? gpu.compiler.Value of a buffer in its block of memory
+---@field start? gpu.compiler.Value of a strided buffer's first element in its span
+---@field dimension? any of the launch, from 1
+---@field size? any the value that is the launch's size in that dimension
+---@field group? any the same for the group
+---@field position? integer among the operands of the device function
+---@field declared? string the C type of that parameter, where it is not the value's own
+---@field block? any the gpu.compiler.Node that has the phi
+---@field ratio? gpu.compiler.Value[] the two integers of which it is the quotient
+---@field callee? string
+---@field checked? boolean a check has shown that the float fits
+---@field list? any the gpu.compiler.Read of the list's elements
+---@field dimensions? any the values that are shared memory's sizes
+---@field operation? any the name of an atomic one
+---@field template? any of a message
+---@field memory? gpu.compiler.Value the pointer that a check protects
+---@field guards_all? boolean if the check fails, any pointer or position may be wrong
+---From the passes:
+---@field replacement? gpu.compiler.Value for a phi that has one source
+---@field number? any the same for values that are computed alike
+---@field least? any
+---@field most? any
+---@field only_low_bits? boolean nothing uses more than 32
+---@field uses? integer
+---@field home? gpu.compiler.Node its block
+---@field user? gpu.compiler.Node that of its last use
+---@field written? boolean the kernel stores through this pointer
+---@field ceiling? number the most that a random float may be here
+---@field bound? integer the step of the launch's bounds that sizes shared memory
+---@field varying? boolean it can differ within a group
+---@field guarded? boolean an item that has failed may use this pointer
+---@field goes_on? boolean an item that fails this check keeps up with its group
+---From the writer:
+---@field identifier? any
+---@field text? string its expression, where it has no variable
+---@field count? gpu.compiler.Value the parameter that holds shared memory's size
+
+---The other kinds, which are never changed once made: `nil`, `string`, `text` (a concatenation),
+---`optional` (it may be nil or false), `tested`, `table` (made in the kernel), `outer` (a table of
+---the script's), `buffer`, `shape`, `function`, `builtin`, `iterator`, `range` and `cell`.
+---@class gpu.compiler.Compound
+---@field origin? any its name in messages
+---@field class? any equal for values that can share a variable scalar by scalar
+---@field strided? boolean of a buffer
+---@field parts? any of a text
+---@field value? any what an optional is when it is present, or what a test has shown
+---@field truthy? any
+---@field is_nil? any
+---@field original? any the value before it was tested
+---@field may_be_absent? boolean it is a last result that some paths do not return
+---@field fields? any of a table, by key
+---@field identity? any the same for all the states of one table
+---@field metatable? gpu.compiler.Value
+---@field shared? any marks that it has in common with the tables that it may be
+---@field frozen? string the name of the script's table that it may be
+---@field named? table the fields that have been given names
+---@field summary? gpu.compiler.Summary
+---@field prototype? any of a function
+---@field object? any the script's closure
+---@field captures? table[] the upvalues of a closure that was made in the kernel
+---@field builtin? any the name of a C function
+---@field first? any of a `for` loop's range
+---@field last? any
+---@field step? any
+---@field unrolled? boolean
+
+---A comparison of integers that holds wherever this list is current.
+---@class gpu.compiler.Fact
+---@field relation "lt"|"le"|"eq"|"ne"
+---@field left gpu.compiler.Value
+---@field right gpu.compiler.Value
+---@field parent? gpu.compiler.Fact
+---@field depth integer
+
+---A block. A branch leads to two blocks of its own, so only jumps reach a block with phis. A loop's
+---head has its way in as its first source, and its one way back as its second. The blocks from the
+---head to that one are in a row, and loops nest.
+---@class gpu.compiler.Node
+---@field [integer] gpu.compiler.Value
+---From inference:
+---@field phis gpu.compiler.Value[] each has one operand for each of `sources`
+---@field sources gpu.compiler.Node[]
+---@field exit? "jump"|"branch"|"fail"|"return"
+---@field target? any the block that it jumps to
+---@field position? any its place among that block's sources
+---@field facts? gpu.compiler.Fact at that jump
+---@field condition? any the value that it branches on
+---@field yes? any
+---@field no? any
+---@field exit_place? any of the branch
+---@field loops? boolean it is a loop's head
+---@field counted? boolean that loop is a `for`
+---@field place? gpu.compiler.Place of that loop
+---@field always_true? table an integer element that it tests for truth
+---From the passes:
+---@field order? any its place in the graph
+---@field has_barrier? boolean its loop has one
+---@field rolled? boolean its loop is not to be unrolled
+---@field finishes? boolean the end can be reached from it
+---@field rank? any in a walk back from the end
+---@field meeting? any the nearest block that every way to the end passes
+---@field diverges? boolean its condition can differ within a group
+---@field apart? gpu.compiler.Node the branch after which the items run it apart
+---@field escape? gpu.compiler.Node where they meet again
+---@field escapes? boolean an item that has failed leaves here
+---@field way_out? gpu.compiler.Node where it goes, if not to the end
+---From the writer:
+---@field label? string
+---@field leads_to? gpu.compiler.Node for a block that only jumps
+---@field following? gpu.compiler.Node the one that is written next
+---@field steps? boolean its jump counts against the host's limit
+---@field resumes_before? integer
+
+---@class gpu.compiler.Graph
+---From the request:
+---@field name string
+---@field exact boolean
+---@field checked boolean
+---@field wide boolean
+---@field dimensions integer
+---@field loop_steps? integer
+---@field answers table<string, integer>
+---@field operation any a gpu.compiler.Operation, or nil for a kernel
+---@field float "f32"|"f64" what it computes in
+---@field plain_float "f32"|"f64" that of its results and its random numbers
+---What inference makes:
+---@field blocks gpu.compiler.Node[]
+---@field reader gpu.compiler.Reader
+---@field callee gpu.compiler.Value
+---@field start gpu.compiler.Place
+---@field sizes gpu.compiler.Value[]
+---@field operands gpu.compiler.Value[] of an operation's function
+---@field result any the name of the type that such a function gives
+---@field narrows_operands? boolean it takes wide integers as floats
+---@field constants table<any, gpu.compiler.Value>
+---@field warnings table
+---Where inference is:
+---@field block gpu.compiler.Node where operations go
+---@field facts? gpu.compiler.Fact
+---@field place gpu.compiler.Place
+---@field frame any the gpu.compiler.Frame of the call in progress
+---@field slots table<integer, gpu.compiler.Value> the registers of all calls in progress
+---@field builtin string the one that is being called
+---@field call fun(graph: gpu.compiler.Graph, callee: any, arguments: any[]): gpu.compiler.Value[]
+---@field results integer how many are wanted of the outermost call
+---@field tables integer how many have been made
+---@field size integer in instructions
+---@field work integer
+---@field refusal? table the first of this pass
+---@field final? boolean no other pass can mend it
+---From the passes:
+---@field bounds {steps: table[], claims: table[]}
+---@field has table<string, true> by operation
+---@field cooperative boolean it has barriers or shared memory
+---@field goes_on? boolean an item that fails may have to keep up with its group
+---@field guarded? boolean every access needs a guard for that
