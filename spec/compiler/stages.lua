@@ -1,5 +1,6 @@
 -- Runs the compiler's stages in this Lua state, with the debug library in place of gpu.native.
 local gpu = require "gpu"
+local verify = require "spec.compiler.verify"
 
 local stages = {}
 
@@ -7,9 +8,9 @@ local function address(value)
   return tonumber(("%p"):format(value):gsub("^0x", ""), 16)
 end
 
--- Stands for a buffer of a type and a rank.
-function stages.buffer(type, rank)
-  return { is_buffer = true, type = type, rank = rank or 1 }
+-- Stands for a buffer of a type and a rank, dense or strided.
+function stages.buffer(type, rank, strided)
+  return { is_buffer = true, type = type, rank = rank or 1, strided = strided }
 end
 
 stages.device = { context = 1, id = "test:0", name = "test", f64 = true, atomics64 = true }
@@ -25,10 +26,11 @@ local function describe(value)
   object.address, object.length, object.device = address(value), rawlen(value), stages.device
   object.metatable = getmetatable(value) and address(getmetatable(value))
   object.type, object.rank = value.is_buffer and value.type, value.is_buffer and value.rank
+  object.strided = value.is_buffer and value.strided
   return object
 end
 
-local function make_script(values)
+function stages.script(values)
   local script = { address = address, intrinsics = {} }
   for _, group in ipairs { "group", "atomic" } do
     for name, builtin in pairs(gpu[group]) do
@@ -72,17 +74,20 @@ local function run(stage, request, ...)
     { name = "test", checked = true, dimensions = 1, doubted = {}, home = stages.device }
   usual.count = #request - 1
   local done, result =
-    pcall(stage, make_script(request), setmetatable(request, { __index = usual }), ...)
+    pcall(stage, stages.script(request), setmetatable(request, { __index = usual }), ...)
   return done and result or error(result.message or result.misuse or result, 0)
 end
 
 function stages.infer(request)
-  return run(require("gpu.compiler").infer, request)
+  local graph = run(require("gpu.compiler").infer, request)
+  verify(graph)
+  return graph
 end
 
 function stages.simplify(request)
   local graph = stages.infer(request)
   require("gpu.compiler.passes.simplify").run(graph, request.doubted or nil)
+  verify(graph)
   return graph
 end
 

@@ -47,7 +47,7 @@ local function check_node(value, placed)
   for index, operand in ipairs(value) do
     local kinds = assert(signature.takes[index] or signature.rest, op .. " has too many operands")
     local fits = is_among(operand.kind, kinds == "same" and value.kind or kinds)
-    assert(fits, ("operand %d of %s is a %s"):format(index, op, operand.kind))
+    assert(fits, ("operand %d of %s has the kind %s"):format(index, op, operand.kind))
     if not placed[operand] then
       check_node(operand, placed)
     end

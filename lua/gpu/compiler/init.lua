@@ -1,5 +1,5 @@
 -- Compiles a Lua function, for the types of one launch, to OpenCL C and the plan that C runs.
--- docs/lua-kernels.md lists the stages.
+-- docs/compiler.md describes the stages.
 
 local Graph = require "gpu.compiler.ir.graph"
 local Reader = require "gpu.compiler.infer.reader"
@@ -10,6 +10,7 @@ local emit = require "gpu.compiler.emit"
 local infer = require "gpu.compiler.infer"
 local layout = require "gpu.compiler.emit.layout"
 local library = require "gpu.compiler.infer.library"
+local memo = require "gpu.compiler.memo"
 local simplify = require "gpu.compiler.passes.simplify"
 local warn_of_digits = require "gpu.compiler.passes.digits"
 local warn_of_races = require "gpu.compiler.passes.races"
@@ -272,17 +273,19 @@ end
 function compiler.plan(values, request)
   local native = require "gpu.native"
   local script = { address = native.address, intrinsics = native.intrinsics }
-  for _, name in ipairs({ "argument", "field", "keys", "metatable", "upvalue", "dump" }) do
+  for _, name in ipairs(memo.LOOKS) do
     script[name] = function(subject, detail)
       return native[name](values, type(subject) == "table" and subject.handle or subject, detail)
     end
   end
   request.home = native.device(request.home --[[@as lightuserdata]])
-  local done, plan = pcall(compiler.compile, script, request, native.resource)
-  if not done and not (type(plan) == "table" and (plan.misuse or plan.ask)) then
-    error(plan, 0)
-  end
-  return plan
+  return memo.plan(script, request, function(recorder)
+    local done, plan = pcall(compiler.compile, recorder, request, native.resource)
+    if not done and not (type(plan) == "table" and (plan.misuse or plan.ask)) then
+      error(plan, 0)
+    end
+    return plan
+  end)
 end
 
 return compiler

@@ -56,7 +56,7 @@ local function finish(graph, value)
   local element = graph.result
   local inner = value.kind == "optional" and (value.value or value.truthy) or value
   if element == "bool" or element == "u64" and value.kind == "float" then
-    value = buffers.fit(graph, { kind = "buffer", origin = "result", { element = element } }, value)
+    value = buffers.fit(graph, element, "result", value)
   elseif inner.kind == "boolean" then
     value = graph:truth(value)
     value = value.op == "constant" and graph:constant(value.constant and 1 or 0) or value

@@ -100,8 +100,7 @@ function applied.finish(graph, value)
   else
     graph.result = "bool"
   end
-  local target = { kind = "buffer", origin = "result", { element = graph.result } }
-  graph:effect("result", "nil", buffers.fit(graph, target, value))
+  graph:effect("result", "nil", buffers.fit(graph, graph.result, "result", value))
 end
 
 return applied

@@ -80,17 +80,17 @@ function buffers.get(graph, buffer, key)
 end
 
 ---@param graph gpu.compiler.Graph
----@param buffer gpu.compiler.Value
+---@param origin string the buffer's name
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value boolean
-local function fit_boolean(graph, buffer, value)
+local function fit_boolean(graph, origin, value)
   local inner = value.kind == "optional" and (value.value or value.truthy) or value
   if inner.kind ~= "boolean" then
     local advice = numbers.is_number(inner) and "write 'x ~= 0'" or "store true or false"
     local format = "the bool buffer '%s' cannot hold a %s; %s"
-    graph:refuse(format, buffer.origin, Graph.type_of(inner), advice)
+    graph:refuse(format, origin, Graph.type_of(inner), advice)
   elseif value.kind == "optional" then
-    local message = ("the bool buffer '%s' cannot hold nil"):format(buffer.origin)
+    local message = ("the bool buffer '%s' cannot hold nil"):format(origin)
     graph:check(graph:negate(value.is_nil), message)
     return graph:both(value.truthy, inner)
   end
@@ -98,22 +98,22 @@ local function fit_boolean(graph, buffer, value)
 end
 
 ---@param graph gpu.compiler.Graph
----@param buffer gpu.compiler.Value
+---@param name string of the element's type
+---@param origin string the buffer's name
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value value that has been checked to fit in an element
-function buffers.fit(graph, buffer, value)
-  local name = buffer[1].element
+function buffers.fit(graph, name, origin, value)
   local element = elements[name]
   if element.kind == "boolean" then
-    return fit_boolean(graph, buffer, value)
+    return fit_boolean(graph, origin, value)
   end
   value = graph:present(value, "store")
   if not numbers.is_number(value) then
     local format = "the %s buffer '%s' cannot hold a %s%s"
     local advice = value.kind == "boolean" and "write 'x and 1 or 0'" or "store numbers"
-    graph:refuse(format, name, buffer.origin, Graph.type_of(value), "; " .. advice)
+    graph:refuse(format, name, origin, Graph.type_of(value), "; " .. advice)
   end
-  local message = { ("the %s buffer '%s' cannot hold "):format(name, buffer.origin), value }
+  local message = { ("the %s buffer '%s' cannot hold "):format(name, origin), value }
   if name == "u64" and value.kind == "float" then
     local high = numbers.compare(graph, "le", graph:constant(2.0 ^ 63), value)
     local lowered = numbers.binary(graph, "sub", value, graph:constant(2.0 ^ 64))
@@ -153,9 +153,8 @@ function buffers.set(graph, buffer, key, value)
     graph:refuse(format, buffer.origin, buffer.origin)
   end
   local position = buffers.locate(graph, buffer, key)
-  local store =
-    graph:effect("store", "nil", buffer[1], position, buffer[2], buffers.fit(graph, buffer, value))
-  store.origin = buffer.origin
+  value = buffers.fit(graph, buffer[1].element, buffer.origin, value)
+  graph:effect("store", "nil", buffer[1], position, buffer[2], value).origin = buffer.origin
 end
 
 return buffers

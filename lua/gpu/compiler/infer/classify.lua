@@ -2,6 +2,9 @@
 -- long as their values stay in it.
 
 local Graph = require "gpu.compiler.ir.graph"
+local numbers = require "gpu.compiler.infer.numbers"
+
+local classify = {}
 
 local INTEGER_CLASSES = {
   { -Graph.NARROW, Graph.NARROW },
@@ -26,7 +29,7 @@ end
 ---@param graph gpu.compiler.Graph
 ---@param read gpu.compiler.Read
 ---@return integer count of the numbers among its samples
-return function(graph, read)
+function classify.read(graph, read)
   local least, most, count, first, has_floats = 0, 0, 0, nil, false
   for index = 1, read.count do
     local sample = read.samples[index]
@@ -54,3 +57,18 @@ return function(graph, read)
   end
   return count
 end
+
+---@param number number
+---@return string all that inference asks of it, alone or in a list
+function classify.number(number)
+  if math.type(number) == "float" then
+    return (math.tointeger(number) or 0) >= numbers.DIGITS.f32 and "large float" or "float"
+  end
+  local position = 1
+  while number < INTEGER_CLASSES[position][1] or number > INTEGER_CLASSES[position][2] do
+    position = position + 1
+  end
+  return (number < 0 and "negative " or "integer ") .. position
+end
+
+return classify

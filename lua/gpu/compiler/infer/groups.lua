@@ -103,13 +103,14 @@ for _, operation in ipairs({ "add", "min", "max", "exchange", "compare_exchange"
     for index, value in ipairs(given) do
       value = graph:present(value, "store")
       local free = operation == "add" and element.least and numbers.is_number(value)
-      given[index] = free and numbers.to_integer(graph, value) or buffers.fit(graph, buffer, value)
+      given[index] = free and numbers.to_integer(graph, value)
+        or buffers.fit(graph, pointer.element, buffer.origin, value)
     end
     local old =
       graph:effect("atomic", element.kind, pointer, position, buffer[2], table.unpack(given))
     old.operation = operation
     if sums then
-      buffers.fit(graph, buffer, graph:add("add", "integer", old, given[1]))
+      buffers.fit(graph, pointer.element, buffer.origin, graph:add("add", "integer", old, given[1]))
     end
     return old
   end

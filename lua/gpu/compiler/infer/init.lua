@@ -238,7 +238,7 @@ local function inline(graph, callee, arguments)
   for _, state in ipairs(returns) do
     local last = state.count > 0 and state.slots[frame.base + state.count - 1]
     count = math.max(count, state.count)
-    uneven = uneven or state.count ~= returns[1].count or last and last.may_be_absent
+    uneven = uneven or state.count ~= returns[1].count or last and last.may_be_absent or false
   end
   count = frame.parent and count or math.min(count, graph.results)
   for _, state in ipairs(returns) do

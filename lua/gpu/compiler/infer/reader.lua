@@ -121,7 +121,7 @@ function Reader:add(read, parent)
     or parent and parent.from_argument
   read.list = read.step == "element" and read or parent and parent.list
   read.words = 0
-  self.numbers = self.numbers + classify(self.graph, read)
+  self.numbers = self.numbers + classify.read(self.graph, read)
   if self.numbers > MOST_NUMBERS then
     self:refuse_size(read)
   end
@@ -290,7 +290,9 @@ function Reader:global(environment, name)
   local answer, owner = self.graph.answers[question], environment.owner
   if not answer then
     self.graph.final = true
-    error({ ask = question, key = name, owner = owner and owner.handle, upvalue = environment.key })
+    local ask = { ask = question, key = name, environment = environment.sample.handle }
+    ask.owner, ask.upvalue = owner and owner.handle, environment.key
+    error(ask)
   end
   environment.fields[name].only_binds = true
   local value = self:field(self:bind(self.script.argument(answer), "_ENV"), name)

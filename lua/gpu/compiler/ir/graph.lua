@@ -158,8 +158,9 @@ function Graph:spend(steps)
 end
 
 ---@class gpu.compiler.Trigger
----@field word integer one of the launch's
----@field from number the magnitude that it must reach
+---@field message? string
+---@field word? integer one of the launch's
+---@field from? number the magnitude that it must reach
 ---@field float? boolean it holds an `f32`
 
 ---Has a message logged, once: at the first launch, or at the first that meets the trigger.

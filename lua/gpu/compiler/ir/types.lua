@@ -42,7 +42,7 @@
 ---@field memory? gpu.compiler.Value the pointer that a check protects
 ---@field guards_all? boolean if the check fails, any pointer or position may be wrong
 ---From the passes:
----@field replacement? gpu.compiler.Value for a phi that has one source
+---@field replacement? any for a phi that has one source
 ---@field number? any the same for values that are computed alike
 ---@field least? any
 ---@field most? any
@@ -172,7 +172,7 @@
 ---@field tables integer how many have been made
 ---@field size integer in instructions
 ---@field work integer
----@field refusal? table the first of this pass
+---@field refusal? any the first of this pass
 ---@field final? boolean no other pass can mend it
 ---From the passes:
 ---@field bounds {steps: table[], claims: table[]}

@@ -122,8 +122,8 @@ return function(graph)
         numbers[text] = numbers[text] or value.number
         traces[value] = follow(value, traces)
         traces[value].number = numbers[text]
-        local element = (value.op == "load" or value.op == "store")
-          and name(value[1]) .. " " .. name(value[2])
+        local accesses = value.op == "load" or value.op == "store"
+        local element = accesses and name(value[1]) .. " " .. name(value[2]) or ""
         if value.op == "load" then
           loaded[element] = true
         elseif loaded[element] and value[4].op ~= "constant" then -- all may set one flag

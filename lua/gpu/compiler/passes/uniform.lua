@@ -99,8 +99,8 @@ end
 local function may_spin(block)
   local head = Graph.goes_back(block) and block.target
   local counter = head and head.counted and head[1]
-  return head
-    and not (counter and counter.op == "counter" and counter.most - (counter.least + 0.0) < 2 ^ 32)
+  local ends = counter and counter.op == "counter" and counter.most - (counter.least + 0.0) < 2 ^ 32
+  return head and not ends or false
 end
 
 ---@param graph gpu.compiler.Graph
