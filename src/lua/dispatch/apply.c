@@ -1,6 +1,11 @@
 /* Finding the kernel of a function that is applied to elements, and launching it. */
 #include "lua/dispatch/apply.h"
 
+#include "lua/kernel/function.h"
+#include "lua/kernel/globals.h"
+#include "lua/kernel/queue.h"
+#include "lua/kernel/variants.h"
+
 #include <string.h>
 
 #define MOST_KEPT 1024 /* kernels; a script that loads functions without end must not grow */

@@ -1,6 +1,9 @@
-/* The kernel that is made from a Lua function: its options, its launch and its methods. */
+#include "lua/kernel/function.h"
+
 #include "lua/event.h"
+#include "lua/kernel/globals.h"
 #include "lua/kernel/prototype.h"
+#include "lua/kernel/queue.h"
 #include "lua/kernel/variants.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
-/* Reads a Lua kernel's arguments and upvalues for one launch. */
-#include "lua/kernel/plan.h"
+#include "lua/kernel/gather.h"
 
 #include <stdlib.h>
 #include <string.h>

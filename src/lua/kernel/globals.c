@@ -1,9 +1,4 @@
-/* The globals that an environment's __index function gives to a kernel. Reading a plan's values
- * runs no script, so these are fetched first, into tables that the plans then read.
- *
- * A kernel has one such table for each function whose _ENV has been asked. Beside the globals under
- * their names, it lists the index of that upvalue, and then the names. */
-#include "lua/kernel/variants.h"
+#include "lua/kernel/globals.h"
 
 enum { UPVALUE = 1, FIRST_NAME };
 

@@ -1,7 +1,7 @@
 #include "lua/kernel/make.h"
 
+#include "lua/kernel/function.h"
 #include "lua/kernel/launch.h"
-#include "lua/kernel/plan.h"
 
 int gpu_make_kernel(lua_State *L, gpu_state *state, gpu_context *context, int first) {
   if (lua_isfunction(L, first)) return gpu_make_function(L, state, context, first);

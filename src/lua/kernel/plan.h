@@ -111,8 +111,6 @@ typedef struct gpu_plan {
   int64_t *words;
 } gpu_plan;
 
-/* plan.c */
-
 /* Replaces the compiler's result on top with a plan. `values` holds the objects that it names. */
 gpu_plan *gpu_lua_make_plan(lua_State *L, lua_State *values);
 
@@ -121,53 +119,5 @@ void gpu_lua_build_plan(lua_State *L, gpu_state *state, int index, const char *n
 
 /* Pushes the job that compiles it in the background, or nil if it has been compiled. */
 void gpu_lua_start_plan(lua_State *L, gpu_state *state, int index, const char *name);
-
-/* gather.c */
-typedef enum { GPU_GATHER_MISMATCH, GPU_GATHER_NARROW, GPU_GATHER_WIDE } gpu_gathered;
-
-/* Reads a launch's values into the plan's words and the state's `table_words`, unless their types
- * are not the plan's. `anchors` is a stack index. It runs no script and no finalizer. */
-gpu_gathered gpu_lua_gather(lua_State *L, gpu_state *state, gpu_plan *plan, int anchors);
-
-/* Pushes the value of a read that starts from an upvalue or a bound table, perhaps above others. */
-static inline void gpu_lua_push_root(lua_State *L, const gpu_read *read, int anchors) {
-  if (read->owner < 0)
-    lua_pushvalue(L, GPU_CALL_FUNCTION);
-  else
-    lua_rawgeti(L, anchors, read->owner);
-  if (read->step == GPU_STEP_UPVALUE) lua_getupvalue(L, -1, (int)read->index);
-}
-
-/* Pushes the value of a read of a field, and gives its type. */
-static inline int gpu_lua_push_field(lua_State *L, int table, const gpu_read *read, int anchors) {
-  if (read->key < 0) return lua_rawgeti(L, table, read->index);
-  lua_rawgeti(L, anchors, read->key);
-  return lua_rawget(L, table);
-}
-
-/* queue.c */
-
-/* From the size as given, in Lua's order, to the device's, with a group and whole groups. */
-void gpu_plan_shape(gpu_plan *plan, const gpu_launch *given, gpu_launch *launch);
-
-/* Queues a plan that has been gathered, verified and built, or raises. False means that garbage
- * has been collected, and all must be done again. */
-bool gpu_lua_queue_plan(lua_State *L, gpu_state *state, gpu_plan *plan, gpu_launch *launch,
-                        bool group_given, int attempt);
-
-/* function.c */
-void gpu_lua_define_functions(lua_State *L, gpu_state *state);
-int gpu_make_function(lua_State *, gpu_state *, gpu_context *, int);
-
-/* Replaces the gpu.compiler.Operation on top with a kernel for every closure of the function at
- * GPU_CALL_FUNCTION. `kind` names it if that is a built-in. */
-void gpu_lua_push_applied(lua_State *L, gpu_state *state, gpu_context *context, const char *kind);
-
-/* globals.c: runs the script's __index functions, for the globals that the kernel at
- * GPU_CALL_KERNEL takes from those. */
-void gpu_lua_fetch_globals(lua_State *L);
-
-/* variants.c: such a kernel's plan for the arguments up to `last`, gathered and verified. */
-gpu_plan *gpu_lua_plan_applied(lua_State *L, gpu_state *state, int last, bool built);
 
 #endif

@@ -1,6 +1,6 @@
-/* The last steps of a Lua kernel's launch: its groups, its arguments, and the queue. */
+#include "lua/kernel/queue.h"
+
 #include "core/queue/launch.h"
-#include "lua/kernel/plan.h"
 
 #define ROW 32 /* neighbours along the last index that read memory together */
 

@@ -1,24 +1,14 @@
-/* A Lua kernel's plans: the choice among them, and compiling another. A launch that finds its plan
- * allocates nothing and runs no script. */
 #include "lua/kernel/variants.h"
 
+#include "lua/kernel/gather.h"
+#include "lua/kernel/globals.h"
+#include "lua/kernel/queue.h"
 #include "lua/kernel/script.h"
+#include "lua/kernel/warnings.h"
 #include "lua/planner/planner.h"
 
 #define MOST_PLANS 64
 #define MOST_COMPILATIONS 16 /* for one launch, while finalizers change what it reads */
-
-void gpu_lua_push_variant(lua_State *L, const gpu_plan *plan) {
-  lua_getiuservalue(L, GPU_CALL_KERNEL, GPU_FUNCTION_PLANS);
-  lua_rawgetp(L, -1, plan);
-  lua_replace(L, -2);
-}
-
-void gpu_lua_make_weak(lua_State *L, const char *mode) {
-  lua_createtable(L, 0, 1);
-  gpu_lua_set_text(L, "__mode", mode);
-  lua_setmetatable(L, -2);
-}
 
 /* The script cannot drop an applied kernel, so its plans hold what they name weakly. */
 static bool has_anchors(lua_State *L, const gpu_plan *plan) {

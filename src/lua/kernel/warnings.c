@@ -1,6 +1,6 @@
-/* What a launch of a Lua kernel warns of: the compiler's warnings whose triggers it meets, and a
- * function that the script has replaced since the kernel bound it. A kernel logs each once. */
-#include "lua/kernel/variants.h"
+#include "lua/kernel/warnings.h"
+
+#include "lua/kernel/gather.h"
 
 #include <math.h>
 #include <string.h>
