@@ -143,7 +143,7 @@ void gpu_lua_push_applied(lua_State *L, gpu_state *state, gpu_context *context, 
 int gpu_make_function(lua_State *L, gpu_state *state, gpu_context *context, int first) {
   static const char *const keys[] = {"name", "float", "exact", "checked", NULL};
   luaL_argcheck(L, !lua_iscfunction(L, first), first, "a Lua function expected, got a C function");
-  gpu_lua_function made = {.origin.roams = context == NULL, .checked = true};
+  gpu_lua_function made = {.origin.follows_buffers = context == NULL, .checked = true};
   name_after_place(L, first, &made);
   if (gpu_lua_check_options(L, first + 1, keys)) read_options(L, first + 1, &made);
   gpu_lua_forbid(L, !made.checked && state->limits.no_unchecked_kernels, "unchecked kernels");

@@ -147,7 +147,7 @@ static int compile_ahead(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_kernel_object *object = gpu_lua_check(L, state, 1, GPU_SLOT_KERNEL);
   gpu_context *context = object->origin.home;
-  for (int index = lua_gettop(L); object->origin.roams && index > 2; index--) {
+  for (int index = lua_gettop(L); object->origin.follows_buffers && index > 2; index--) {
     const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
     if (buffer && buffer->block) context = buffer->block->context;
   }

@@ -251,7 +251,7 @@ static void check_count(const call *self, int given) {
 static GPU_RARE int launch_any(lua_State *L, gpu_state *state, const gpu_program *origin) {
   int given = lua_gettop(L) - SIZE;
   const gpu_buffer *buffers[GPU_MAX_PARAMETERS];
-  gpu_context *context = origin->roams ? NULL : origin->home;
+  gpu_context *context = origin->follows_buffers ? NULL : origin->home;
   for (int i = 0; i < given && i < GPU_MAX_PARAMETERS; i++) {
     buffers[i] = gpu_lua_test(L, state, FIRST_ARGUMENT + i, GPU_SLOT_BUFFER);
     if (!context && buffers[i] && buffers[i]->block) context = buffers[i]->block->context;

@@ -7,7 +7,7 @@
 /* A program keeps its request, and a module for each device that it has met. */
 typedef struct {
   gpu_context *home;
-  bool roams; /* made on the default device, so it follows its buffers */
+  bool follows_buffers; /* made on the default device, so it runs wherever they are */
 } gpu_program;
 
 /* `find_kernel` is the method `kernel`. */

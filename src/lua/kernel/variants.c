@@ -70,7 +70,7 @@ static void push_request(const gpu_function_call *self, gpu_plan_level level,
   if (self->state->limits.loop_steps)
     gpu_lua_set_integer(L, "loop_steps", self->state->limits.loop_steps);
   gpu_lua_set_boolean(L, "wide", level == GPU_PLAN_WIDE);
-  gpu_lua_set_boolean(L, "follows_buffers", kernel->origin.roams);
+  gpu_lua_set_boolean(L, "follows_buffers", kernel->origin.follows_buffers);
   gpu_lua_set_integer(L, "dimensions", (uint64_t)self->given.dimensions);
   gpu_lua_set_integer(L, "count", (uint64_t)(self->top - GPU_CALL_SIZE));
   lua_pushlightuserdata(L, kernel->origin.home);
