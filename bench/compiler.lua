@@ -91,3 +91,27 @@ for _, lines in ipairs({ 100, 200, 400, 800 }) do
     format:format(lines, ours, ours / lines, translation, vendor, (ours + translation) / vendor)
   )
 end
+
+local waves = gpu.kernel(function(i, values)
+  for k = 1, 20 do
+    values[i] = values[i] + math.sin(values[i] * k)
+  end
+end)
+print(("20 steps with a sine: %.0f ms to the first launch"):format((time(waves, 4, x))))
+
+---@param shift integer
+local function launch_anew(shift)
+  gpu.kernel(function(i)
+    out[i] = math.sqrt(x[i]) + shift
+  end)(4)
+end
+
+launch_anew(0)
+local CALLS = 1000
+local total = time(function()
+  for shift = 1, CALLS do
+    launch_anew(shift)
+  end
+end)
+assert(out[1] == CALLS, "the kernel gave a wrong result")
+print(("a kernel of a new closure: %.3f ms for each launch"):format(total / CALLS))
