@@ -58,8 +58,8 @@ function native.compile(context, source) end
 ---@return string? id of the OpenCL route to the same card
 function native.opencl_route(context) end
 
--- The script's values, for the Lua compiler: src/lua/kernel/script.c. Numbers, booleans and strings come
--- as they are, and anything else as an object.
+-- The script's values, for the Lua compiler: src/lua/kernel/script.c. Numbers, booleans and
+-- strings come as they are, and anything else as an object.
 
 ---@class gpu.native.Device
 ---@field context lightuserdata

@@ -198,7 +198,7 @@ function Graph.successors(block)
   return block.exit == "branch" and { block.yes, block.no } or { block.target }
 end
 
----Turns text and values into a template, as src/core/stream/status.h describes it, and its operands.
+---Turns text and values into a template, as in src/core/stream/status.h, and its operands.
 ---@param parts (string|gpu.compiler.Value)[]
 ---@param into gpu.compiler.Value[]
 ---@return string template
