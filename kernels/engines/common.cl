@@ -1,7 +1,8 @@
-// Goes before each operation. gpu.engines defines, for the operands A and B and the result R:
+// Goes before each operation's file. lua/gpu/engines defines the macros that fit it to its types.
+// Where a file has the operands A and B and the result R:
 //   A             the type in memory, which is ushort for f16
 //   A_VALUE(x)    that as a number          TO_R(x)   a number as R
-// and C, the type that is computed in, with FLOAT or SIGNED and its BITS.
+// and C, the type that is computed in, with FLOAT and its BITS.
 //
 // A group has GROUP items and works on one stretch of memory. On a CPU that is one item, and the
 // same code becomes a plain loop. No group ever waits for another.
@@ -30,15 +31,6 @@
 // Local memory has 32 banks; one spare slot in each row keeps strided items off the same bank.
 #define PADDED(i) ((i) + ((i) >> 5))
 
-// Signed overflow is undefined, so integers add and multiply as the unsigned WRAPPING type.
-#if FLOAT
-#define ADD(a, b) ((a) + (b))
-#define MULTIPLY(a, b) ((a) * (b))
-#else
-#define ADD(a, b) ((C)((WRAPPING)(a) + (WRAPPING)(b)))
-#define MULTIPLY(a, b) ((C)((WRAPPING)(a) * (WRAPPING)(b)))
-#endif
-
 #if USES_F16
 float from_half(ushort bits) {
   return vload_half(0, (const private half *)&bits);
@@ -50,22 +42,3 @@ ushort to_half(float value) {
   return bits;
 }
 #endif
-
-// A number from the host arrives in the first bytes of a ulong.
-C number(ulong bits) {
-  union {
-    ulong bits;
-    C value;
-  } both = {bits};
-  return both.value;
-}
-
-// OpenCL lets a float quotient be 2.5 ulp off; one step of refinement makes 6 / 3 exactly 2.
-C divide(C a, C b) {
-  C quotient = a / b;
-#if FLOAT && BITS == 32 && !defined(__GPU_TRANSLATED__) && GROUP > 1
-  C refined = quotient + fma(-quotient, b, a) / b;
-  if (fabs(refined - quotient) < fabs(quotient) * 0x1p-20f) return refined; // not from a denormal
-#endif
-  return quotient;
-}

@@ -1,4 +1,4 @@
-// The sum of `value` over the earlier items of the group. All items must call it. `shared` has
+// The sum, by `combine`, of `value` over the earlier items of the group. All items must call it. `shared` has
 // GROUP + GROUP / 16 + 1 elements, and may be used again after the next barrier.
 SCANNED scan_group(SCANNED value, local SCANNED *shared) {
 #if GROUP == 1
@@ -13,7 +13,7 @@ SCANNED scan_group(SCANNED value, local SCANNED *shared) {
     for (int k = 0; k < 16; k++) {
       SCANNED next = shared[item * 17 + k];
       shared[item * 17 + k] = sum;
-      sum += next;
+      sum = combine(sum, next);
     }
     shared[item * 17 + 16] = sum;
   }
@@ -21,7 +21,7 @@ SCANNED scan_group(SCANNED value, local SCANNED *shared) {
   SCANNED before = 0;
 #pragma unroll
   for (int k = 0; k < GROUP / 16 - 1; k++)
-    if (k < row) before += shared[k * 17 + 16];
-  return before + shared[item + row];
+    if (k < row) before = combine(before, shared[k * 17 + 16]);
+  return combine(before, shared[item + row]);
 #endif
 }

@@ -1,66 +1,66 @@
-// Running sums in tiles of GROUP * STEPS. `totals` adds up each tile; the host has those summed in
-// the same way; and `scan` starts each tile from the total before it.
+// The scan engine: running sums by `combine`, from 0, in tiles of GROUP * STEPS. `totals` adds up
+// each tile; those are summed in the same way; and `scan` starts each tile from the total before it.
 
 #define TILE (GROUP * STEPS)
+#define FETCH(i) ((i) < count ? (C)A_VALUE(a[a_start + PLACE(i)]) : 0)
 
-SCANNED fetch(global const A *a, ulong i, ulong count) {
-  return i < count ? (SCANNED)(C)A_VALUE(a[i]) : 0;
-}
+#define OPERANDS(result_type)                                                                      \
+  global result_type *restrict result, ulong result_start, global const A *restrict a,             \
+      ulong a_start, global const C *restrict before, ulong before_start,                          \
+      global const B *restrict b, ulong b_start, ulong count WALK_PARAMETERS
 
-KERNEL totals(global C *result, ulong result_start, global const A *a, ulong a_start, ulong count) {
-  local SCANNED shared[GROUP + GROUP / 16 + 1];
+#if WITH_TOTALS
+KERNEL totals(OPERANDS(C)) {
+  local C shared[GROUP + GROUP / 16 + 1];
   ulong first = get_group_id(0) * TILE + get_local_id(0);
-  SCANNED sums[4] = {0, 0, 0, 0};
+  C sums[4] = {0, 0, 0, 0};
 #pragma unroll 4
   for (int k = 0; k < STEPS; k += 4) {
 #pragma unroll
     for (int lane = 0; lane < 4; lane++)
-      sums[lane] += fetch(a + a_start, first + (k + lane) * GROUP, count);
+      sums[lane] = combine(sums[lane], FETCH(first + (k + lane) * GROUP));
   }
-  SCANNED sum = (sums[0] + sums[1]) + (sums[2] + sums[3]), before = scan_group(sum, shared);
-  if (get_local_id(0) == GROUP - 1) result[get_group_id(0)] = before + sum;
+  C sum = combine(combine(sums[0], sums[1]), combine(sums[2], sums[3]));
+  C earlier = scan_group(sum, shared);
+  if (get_local_id(0) == GROUP - 1) result[get_group_id(0)] = combine(earlier, sum);
 }
 
-KERNEL scan(global R *restrict result, ulong result_start, global const A *restrict a,
-            ulong a_start, global const C *restrict before, ulong before_start, ulong count) {
+#elif WITH_SCAN
+KERNEL scan(OPERANDS(R)) {
   uint item = get_local_id(0);
   ulong first = get_group_id(0) * TILE + item;
-  SCANNED carry = get_group_id(0) > 0 ? before[get_group_id(0) - 1] : 0;
+  C carry = get_group_id(0) > 0 ? before[get_group_id(0) - 1] : 0, sum = 0;
 #if GROUP == 1
-  SCANNED sum = 0;
   for (ulong i = first; i < min(count, first + STEPS); i++) {
-    sum += (SCANNED)(C)A_VALUE(a[a_start + i]);
-    result[i] = TO_R((C)(carry + sum));
+    sum = combine(sum, FETCH(i));
+    result[i] = TO_R(combine(carry, sum));
   }
 #else
-  local SCANNED tile[PADDED(TILE)], shared[GROUP + GROUP / 16 + 1];
+  local C tile[PADDED(TILE)], shared[GROUP + GROUP / 16 + 1];
   // Neighbours read and write memory together, while each item sums a run of its own.
 #pragma unroll 16
-  for (int k = 0; k < STEPS; k++)
-    tile[PADDED(k * GROUP + item)] = fetch(a + a_start, first + k * GROUP, count);
+  for (int k = 0; k < STEPS; k++) tile[PADDED(k * GROUP + item)] = FETCH(first + k * GROUP);
   SYNC();
-  SCANNED run[STEPS], sum = 0;
+  C run[STEPS];
 #pragma unroll 16
-  for (int k = 0; k < STEPS; k++) run[k] = sum += tile[PADDED(item * STEPS + k)];
-  SCANNED start = scan_group(sum, shared);
-#pragma unroll 16
-  for (int k = 0; k < STEPS; k++) tile[PADDED(item * STEPS + k)] = carry + (start + run[k]);
-  SYNC();
+  for (int k = 0; k < STEPS; k++) run[k] = sum = combine(sum, tile[PADDED(item * STEPS + k)]);
+  C start = scan_group(sum, shared);
 #pragma unroll 16
   for (int k = 0; k < STEPS; k++)
-    if (first + k * GROUP < count)
-      result[first + k * GROUP] = TO_R((C)tile[PADDED(k * GROUP + item)]);
+    tile[PADDED(item * STEPS + k)] = combine(carry, combine(start, run[k]));
+  SYNC();
+#pragma unroll 16
+  for (int k = 0; k < STEPS; k++)
+    if (first + k * GROUP < count) result[first + k * GROUP] = TO_R(tile[PADDED(k * GROUP + item)]);
 #endif
 }
 
-#if FILTERS
-// Keeps the elements of `b` whose flag in `a` is 1. `before` has the running sums of `totals`.
-KERNEL compact(global B *restrict result, ulong result_start, global const A *restrict a,
-               ulong a_start, global const B *restrict b, ulong b_start,
-               global const C *restrict before, ulong before_start, ulong count) {
-  local SCANNED shared[GROUP + GROUP / 16 + 1];
+#else
+// Keeps the elements of `b` whose flag in `a` is 1. Both are dense.
+KERNEL compact(OPERANDS(B)) {
+  local C shared[GROUP + GROUP / 16 + 1];
   ulong first = get_global_id(0) * STEPS, end = min(count, first + STEPS);
-  SCANNED kept = 0;
+  C kept = 0;
   for (ulong i = first; i < end; i++) kept += a[i];
   ulong place = scan_group(kept, shared) + (get_group_id(0) > 0 ? before[get_group_id(0) - 1] : 0);
   // For a CPU, a store that the next one overwrites is cheaper than a branch that it cannot

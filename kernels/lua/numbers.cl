@@ -71,3 +71,21 @@ int gpu_order(long a, real b) {
   if (b >= 0x1p63f) return -1;
   return a < (long)b ? -1 : a > (long)b;
 }
+
+// OpenCL lets a float quotient be 2.5 ulp off; one step of refinement makes 6 / 3 exactly 2. A large
+// step comes from a denormal that the device has flushed.
+real gpu_quotient(real a, real b) {
+  real quotient = a / b;
+#if !defined(__GPU_TRANSLATED__) && GROUP > 1
+  real refined = quotient + fma(-quotient, b, a) / b;
+  if (sizeof(real) == 4 && fabs(refined - quotient) < fabs(quotient) * 0x1p-20f) return refined;
+#endif
+  return quotient;
+}
+
+// The float beside `value` whose last bit is 1, unless a float has its value.
+double gpu_round_to_odd(double value) {
+  uint bits = as_uint((float)value);
+  if (as_float(bits) == value || isnan(value)) return value;
+  return as_float((fabs(as_float(bits)) > fabs(value) ? bits - 1 : bits) | 1);
+}

@@ -1,4 +1,5 @@
 // result[m][n] = a[m][k] times b[k][n]. A group makes a square of SIDE by SIDE.
+// Integers are computed as unsigned, so that they wrap.
 
 #define OPERANDS                                                                                   \
   global R *restrict result, ulong result_start, global const A *restrict a, ulong a_start,        \
@@ -7,7 +8,7 @@
 #if SHORT_LOOPS
 // An item makes one element, with 16 products in each step of its loop. A group is a square of 16.
 #define PRODUCT(i)                                                                                 \
-  sum = ADD(sum, MULTIPLY((C)A_VALUE(a[step + (i)]), (C)A_VALUE(b[(step + (i)) * n])));
+  sum += (C)A_VALUE(a[step + (i)]) * (C)A_VALUE(b[(step + (i)) * n]);
 #define FOUR(i) PRODUCT(i) PRODUCT(i + 1) PRODUCT(i + 2) PRODUCT(i + 3)
 
 KERNEL matmul(OPERANDS) {
@@ -34,7 +35,7 @@ KERNEL matmul(OPERANDS) {
       C factor = A_VALUE(a[a_start + row * k + step]);
       global const A *from = b + b_start + step * n + left;
       for (uint x = 0; x < width; x++)
-        sums[x] = ADD(sums[x], MULTIPLY(factor, (C)A_VALUE(from[x])));
+        sums[x] += factor * (C)A_VALUE(from[x]);
     }
     for (uint x = 0; x < width; x++) result[row * n + left + x] = TO_R(sums[x]);
   }
@@ -65,7 +66,7 @@ typedef union {
   do {                                                                                             \
     _Pragma("unroll") for (int product = 0; product < 64; product++) {                             \
       int j = product / 8, i = COLUMN(j, product % 8);                                             \
-      sums[j][i] = ADD(sums[j][i], MULTIPLY(p[from].at[j], q[from].at[i]));                        \
+      sums[j][i] += p[from].at[j] * q[from].at[i];                        \
     }                                                                                              \
   } while (0)
 

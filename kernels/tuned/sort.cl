@@ -13,7 +13,7 @@ KEY ordered(KEY key) {
          : key & TOP              ? (KEY)(TOP - magnitude)
                                   : (KEY)(TOP + magnitude);
 #else
-  return SIGNED ? key ^ TOP : key;
+  return SIGNED ? key ^ TOP : BOOL ? key != 0 : key;
 #endif
 }
 

@@ -128,7 +128,7 @@ local function number(value, element)
   return tostring(whole and value or tonumber(("%." .. digits .. "g"):format(value)) + 0.0)
 end
 
----@param rows (table|number|false)[] `false` stands for what is left out
+---@param rows (table|number|boolean|string)[] "..." stands for what is left out
 ---@param element string
 ---@param indent? string lays the rows out one to a line
 ---@return string
@@ -137,7 +137,7 @@ local function nested(rows, element, indent)
   for index, row in ipairs(rows) do
     items[index] = type(row) == "table" and nested(row, element, inner)
       or type(row) == "number" and number(row, element)
-      or "..."
+      or tostring(row)
   end
   local flat = "{" .. table.concat(items, ", ") .. "}"
   if not inner or #inner + #flat <= 72 then
@@ -152,6 +152,12 @@ end
 ---@return string
 function show.buffer(heading, element, rows)
   return heading .. " " .. nested(rows, element, "")
+end
+
+---@param strides integer[]
+---@return string
+function show.strides(strides)
+  return nested(strides, "i64")
 end
 
 ---@param params table[]

@@ -13,8 +13,8 @@ local function set(text, pattern)
   return found
 end
 
--- Userdata cannot be listed, so each is asked for every word that the C source spells.
-local WORDS = set(scratch.run "cat src/lua/*.c src/lua/*/*.c", "[%a_][%w_]*")
+-- Userdata cannot be listed, so each is asked for every word that the source spells.
+local WORDS = set(scratch.run "cat src/lua/*.c src/lua/*/*.c lua/gpu/array/*.lua", "[%a_][%w_]*")
 
 local function reachable(object)
   local found = {}
@@ -67,6 +67,7 @@ function conforms(object, class)
   for _, field in ipairs(entry.members) do
     local name, optional = field.name:match "^(.-)(%??)$"
     local value = name == "[integer]" and object[1] or found[name]
+    value = name == "[table]" and object[{}] or value
     local fits = field.type == "any"
       or value == nil and optional == "?"
       or matches(value, field.type)

@@ -1,7 +1,9 @@
 #include "lua/module.h"
 
-#include "lua/buffer/buffer.h"
-#include "lua/dispatch/ops.h"
+#include "lua/buffer/makers.h"
+#include "lua/buffer/methods.h"
+#include "lua/buffer/shape.h"
+#include "lua/dispatch/entries.h"
 #include "lua/doctor.h"
 #include "lua/event.h"
 #include "lua/help.h"
@@ -25,8 +27,8 @@ static const struct {
 } makers[] = {
     {"buffer", gpu_make_buffer},       {"empty", gpu_make_empty},   {"pinned", gpu_make_pinned},
     {"frombytes", gpu_make_frombytes}, {"load", gpu_make_load},     {"kernel", gpu_make_kernel},
-    {"program", gpu_make_program},     {"range", gpu_make_range},   {"random", gpu_make_random},
-    {"normal", gpu_make_normal},       {"stream", gpu_make_stream}, {"event", gpu_make_event},
+    {"program", gpu_make_program},        
+           {"stream", gpu_make_stream}, {"event", gpu_make_event},
     {"record", gpu_make_recording},    {"time", gpu_make_time},     {"profile", gpu_make_profile}};
 
 static void define_types(lua_State *L, gpu_state *state) {
@@ -69,8 +71,8 @@ int luaopen_gpu(lua_State *L) {
   gpu_lua_set_functions(L, state, gpu_doctor_functions);
   for (size_t i = 0; i < GPU_COUNT(makers); i++)
     gpu_lua_set_maker(L, state, makers[i].name, makers[i].make);
-  gpu_lua_set_functions(L, state, (const luaL_Reg[]){{"map", gpu_lua_map}, {NULL, NULL}});
   gpu_lua_set_intrinsics(L, state);
+  gpu_lua_set_operations(L, state);
   gpu_lua_set_help(L, state);
   gpu_lua_set_text(L, "_VERSION", "gpu " GPU_VERSION);
   return 1;

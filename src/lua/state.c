@@ -13,13 +13,6 @@ static int close_state(lua_State *L) {
   state->closed = true;
   gpu_session_close(&state->session);
   gpu_text_free(&state->table_words);
-  for (size_t i = 0; i < GPU_COUNT(state->operations); i++) {
-    while (state->operations[i]) {
-      gpu_op_entry *entry = state->operations[i];
-      state->operations[i] = entry->next;
-      free(entry);
-    }
-  }
   if (state->planner) lua_close(state->planner);
   state->planner = NULL;
   return 0;

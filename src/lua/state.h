@@ -29,7 +29,8 @@ typedef enum {
   GPU_SLOT_DEVICES,    /* each context's table, and each table's context */
   GPU_SLOT_PRINTERS,   /* metatables that print plain data, by the name of the form */
   GPU_SLOT_LOG,        /* the `log` setting, when it is a function */
-  GPU_SLOT_OPERATIONS, /* the programs of kernels/ops */
+  GPU_SLOT_FAMILIES,   /* the globals of lua/gpu/array */
+  GPU_SLOT_KEPT,       /* as keys, the operations' rules and kernels, which last with the state */
   GPU_SLOT_APPLIED,    /* the kernels of the functions that operations have applied */
   GPU_SLOT_PROTOTYPES, /* the numbers of Lua functions, by closure and by bytecode */
   GPU_SLOT_GENERATED,  /* the kernels built from generated source, held weakly */
@@ -38,19 +39,6 @@ typedef enum {
 } gpu_slot;
 
 typedef enum { GPU_LOG_OFF, GPU_LOG_WARNING, GPU_LOG_INFO, GPU_LOG_FUNCTION } gpu_log_level;
-
-/* What tells one kernel of kernels/ops from another. The names are static strings. */
-typedef struct {
-  const gpu_context *context;
-  const char *operation, *kernel;
-  uintptr_t types;
-} gpu_op_key;
-
-typedef struct gpu_op_entry {
-  gpu_op_key key;
-  gpu_kernel *kernel;
-  struct gpu_op_entry *next;
-} gpu_op_entry;
 
 typedef struct gpu_run {
   const lua_State *thread;
@@ -76,7 +64,6 @@ typedef struct {
   gpu_log_level log_level;
   bool warned_of_cpu;
   gpu_run *runs;                /* the latest first */
-  gpu_op_entry *operations[64]; /* a hash table: a small operation cannot afford a Lua table */
   bool limited;
   luagpu_Limits limits;
   gpu_text table_words; /* the lists that the Lua kernel being launched reads */

@@ -7,8 +7,8 @@ local gpu = {}
 ---@class (exact) gpu.Device
 local device = {}
 
----The type of a buffer's elements. `f16` computes as `f32`.
----@alias gpu.Type gpu.FloatType|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"
+---The type of a buffer's elements. `f16` computes as `f32`. Those of `bool` are `true` and `false`.
+---@alias gpu.Type gpu.FloatType|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"bool"
 
 ---@alias gpu.FloatType "f16"|"f32"|"f64"
 
@@ -84,15 +84,25 @@ function gpu.load(path) end
 ---@return string? reason
 function device:load(path) end
 
----A dense, row-major array on a device. `#b` is its first dimension. Arithmetic is by element,
----between buffers or with a number, and shapes broadcast as NumPy's do.
+---An array on a device. `#b` is its first dimension. Arithmetic is by element, between buffers or
+---with a number, and shapes broadcast as NumPy's do. `b[{ s1, s2 }]` is a slice, in which each `s`
+---is a number, `{}`, `{ i }` or `{ first, last, step }`.
+---
+---```lua
+---local m = gpu.buffer("i32", { { 1, 2, 3 }, { 4, 5, 6 } })
+---m[{ {}, 2 }] = 0
+---print(m[{ 2, { 2, -1 } }]) --> i32[2] on cuda:0 {0, 6}
+---```
 ---@class (exact) gpu.Buffer
 ---@field type gpu.Type
 ---@field shape gpu.Shape
 ---@field count integer all its elements
 ---@field bytes integer
+---@field strides integer[] for each dimension, the elements from one index to the next
+---@field dense boolean its elements lie side by side, in row-major order
 ---@field device gpu.Device
 ---@field [integer] any an element, or a row as a view; `nil` outside the buffer
+---@field [table] any a slice as a view, or one element
 ---@operator len: integer
 ---@operator add(gpu.Buffer|number): gpu.Buffer
 ---@operator sub(gpu.Buffer|number): gpu.Buffer
@@ -102,6 +112,12 @@ function device:load(path) end
 ---@operator mod(gpu.Buffer|number): gpu.Buffer
 ---@operator pow(gpu.Buffer|number): gpu.Buffer
 ---@operator unm: gpu.Buffer
+---@operator band(gpu.Buffer|integer|boolean): gpu.Buffer
+---@operator bor(gpu.Buffer|integer|boolean): gpu.Buffer
+---@operator bxor(gpu.Buffer|integer|boolean): gpu.Buffer
+---@operator shl(gpu.Buffer|integer): gpu.Buffer
+---@operator shr(gpu.Buffer|integer): gpu.Buffer
+---@operator bnot: gpu.Buffer
 local buffer = {}
 
 ---A read-only list of dimensions. It is accepted wherever `n, ...` or a launch's size goes, and two
@@ -110,30 +126,13 @@ local buffer = {}
 ---@field [integer] integer
 ---@operator len: integer
 
----A view of rows `i` to `j`, or to the last. Negative indices count from the end.
----@param i integer
----@param j? integer
----@return gpu.Buffer
-function buffer:sub(i, j) end
-
----A view of the same elements in another shape.
----@param n integer|gpu.Shape
----@param ... integer
----@return gpu.Buffer
-function buffer:reshape(n, ...) end
-
----A view of the same bytes as another type. The last dimension changes to fit.
----@param type gpu.Type
----@return gpu.Buffer
-function buffer:view(type) end
-
 ---Overwrites the buffer from a table, raw bytes, or a buffer of its type on any device.
 ---@param source table|string|gpu.Buffer
 ---@return gpu.Buffer itself
 function buffer:write(source) end
 
 ---Sets every element.
----@param value number
+---@param value number|boolean
 ---@return gpu.Buffer itself
 function buffer:fill(value) end
 
@@ -145,11 +144,12 @@ function buffer:totable() end
 ---@return string
 function buffer:tobytes() end
 
----A copy on the same device.
+---A dense copy on the same device.
 ---@return gpu.Buffer
 function buffer:clone() end
 
 ---A copy of another type, rounded to nearest and clamped. NaN becomes 0 in an integer type.
+---In `bool`, all but 0 is true.
 ---@param type gpu.Type
 ---@return gpu.Buffer
 function buffer:convert(type) end

@@ -23,8 +23,7 @@ local buffer = {}
 ---@overload fun(type: gpu.Type, f: function, ...: gpu.Buffer|number): gpu.Buffer
 function gpu.map(f, ...) end
 
----The same as `gpu.map(f, buffer, ...)`. It is also how to compare by element, and to apply a
----function of `math`.
+---The same as `gpu.map(f, buffer, ...)`. It is also how to apply a function of `math`.
 ---
 ---```lua
 ---local x = gpu.buffer("f32", { -4, 9 })
@@ -49,34 +48,34 @@ function buffer:filter(f) end
 
 ---Folds `initial` and then all the elements, in their order. `f` must be associative.
 ---@param f fun(a: number, b: number): number
----@param initial number
----@return number
+---@param initial number|boolean
+---@return any
 function buffer:reduce(f, initial) end
 
----The sum of all elements. Integers add as `i64`. With a dimension, each reduction gives a buffer
----that keeps that dimension with length 1.
+---The sum of all elements. Integers add as `i64`. With dimensions, each reduction gives a buffer
+---that keeps those with length 1. A negative one counts from the end.
 ---
 ---```lua
 ---local m = gpu.buffer("i32", { { 1, 2, 3 }, { 4, 5, 6 } })
 ---print(m:sum(), m:sum(2).shape) --> 21  {2, 1}
 ---```
 ---@return number
----@overload fun(self, dimension: integer): gpu.Buffer
+---@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
 function buffer:sum() end
 
 ---The mean, as a float, of all elements or along a dimension.
 ---@return number
----@overload fun(self, dimension: integer): gpu.Buffer
+---@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
 function buffer:mean() end
 
 ---The least element, of all or along a dimension; NaN if there is one.
 ---@return number
----@overload fun(self, dimension: integer): gpu.Buffer
+---@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
 function buffer:min() end
 
 ---The greatest element, of all or along a dimension; NaN if there is one.
 ---@return number
----@overload fun(self, dimension: integer): gpu.Buffer
+---@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
 function buffer:max() end
 
 ---The position of the first least element or NaN, among all or along a dimension.
@@ -92,7 +91,7 @@ function buffer:argmax() end
 ---The sum of the products with a buffer of the same shape, of all elements or along a dimension.
 ---@param other gpu.Buffer
 ---@return number
----@overload fun(self, other: gpu.Buffer, dimension: integer): gpu.Buffer
+---@overload fun(self, other: gpu.Buffer, dimension: integer, ...: integer): gpu.Buffer
 function buffer:dot(other) end
 
 ---Running sums over all elements, in a flat buffer. Integers give `i64`.
@@ -112,9 +111,11 @@ function buffer:argsort() end
 ---@return gpu.Buffer
 function buffer:take(indices) end
 
----A copy of a matrix, with rows and columns exchanged.
+---A copy with two dimensions exchanged; without them, a matrix's rows and columns.
+---@param d1? integer
+---@param d2? integer
 ---@return gpu.Buffer
-function buffer:transpose() end
+function buffer:transpose(d1, d2) end
 
 ---The matrix product, of one type. One side may be a vector.
 ---@param other gpu.Buffer

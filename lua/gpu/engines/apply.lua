@@ -1,56 +1,53 @@
--- Plans `map` and `reduce`: the compiler makes a device function of the script's, and a kernel from
--- kernels/ops goes around it. src/lua/dispatch/apply.c runs the plan.
+-- Plans `map` and `reduce`: the compiler makes a device function of the script's, and an engine goes
+-- around it. src/lua/dispatch/applied.c runs the plan.
 
 local compiler = require "gpu.compiler"
 local elements = require "gpu.compiler.ir.elements"
-local ops = require "gpu.engines"
+local source = require "gpu.engines.source"
+local templates = require "gpu.engines.templates"
 
 local apply = {}
 
 local WIDE_LOAD = 16
 
----@param defines table<string, string|number|boolean>
----@return string
-local function spell(defines)
-  local lines = {}
-  for name, value in pairs(defines) do
-    lines[#lines + 1] = ("#define %s %s\n"):format(name, value == true and 1 or value)
+---@param description gpu.engines.Description
+---@param group integer
+---@return integer count of the engine's own parameters, which come before the function's
+local function count_parameters(description, group)
+  if description.engine == "runs" then
+    return 10 + 2 * description.rank
   end
-  table.sort(lines)
-  return table.concat(lines)
+  local inputs = 0
+  for _, element in ipairs(description.operands) do
+    inputs = inputs + (element and 1 or 0)
+  end
+  return 2 * inputs + (group == 1 and 4 or 3) + description.rank * (inputs + 3)
 end
 
 ---@param values lightuserdata
----@param request gpu.compiler.Request
+---@param request gpu.compiler.Request its `operation` has a description, a group, and any caller
 ---@return table plan as from `compiler.plan`
 function apply.plan(values, request)
+  local given = request.operation --[[@as table]]
+  local description, group = given.description, given.group
+  request.operation = {
+    kind = description.name,
+    operands = description.operands,
+    result = description.result,
+    place = given.file and { file = given.file, line = given.line },
+    group = group,
+  }
   local plan = compiler.plan(values, request)
   if not plan.source then
     return plan
   end
-  local operation = request.operation --[[@as gpu.compiler.Operation]]
-  local inputs, widest = {}, elements[plan.result].size
-  for _, element in ipairs(operation.operands) do
-    inputs[#inputs + 1] = element or nil
-    widest = math.max(widest, element and elements[element].size or 0)
-  end
-  local folds = operation.kind == "reduce"
-  plan.lanes = WIDE_LOAD // widest
-  local source, defines = ops.source({
-    family = folds and "fold" or "map",
-    operation = operation.kind,
-    a = inputs[1],
-    inputs = inputs,
-    compute = folds and plan.result or "u32",
-    result = plan.result,
-    group = operation.group,
-    steps = 1,
-    lanes = plan.lanes,
-    simulated = false,
-  })
-  plan.source = plan.source .. spell(defines) .. source
-  -- The parameters that the two kernels have before FUNCTION_PARAMETERS.
-  for _ = 1, folds and 10 or 3 * #inputs + 6 do
+  description.result = plan.result
+  plan.lanes = math.min(description.lanes or 1, WIDE_LOAD // elements[plan.result].size)
+  description.lanes = plan.lanes
+  local template = templates[description.engine](description, request.home)
+  local macros, text = source.spell(template, description, group, false)
+  plan.source = plan.source .. macros .. text
+  for _ = 1, count_parameters(description, group) do
     table.insert(plan.parameters, 1, { kind = "operation" })
   end
   return plan

@@ -1,8 +1,7 @@
-/* Buffers and shapes. */
+/* What a buffer is: a block of memory, an offset into it, a shape and strides. */
 #ifndef GPU_LUA_BUFFER_H
 #define GPU_LUA_BUFFER_H
 
-#include "lua/buffer/arguments.h"
 #include "lua/device.h"
 
 typedef struct {
@@ -39,95 +38,30 @@ static inline size_t gpu_buffer_count(const gpu_buffer *buffer) {
   return buffer->bytes >> (size == 8 ? 3 : size / 2); /* a division is slow enough to show */
 }
 
-/* buffer.c */
-void gpu_lua_define_buffers(lua_State *L, gpu_state *state);
-
 /* The live buffer at `index`, or it raises. */
 gpu_buffer *gpu_lua_check_buffer(lua_State *L, const gpu_state *state, int index);
 
-/* The memory of the live buffer at `index`, on a device that is ready, or it raises. */
+/* The span of the live buffer at `index`, on a device that is ready, or it raises. */
 gpu_range gpu_lua_range(lua_State *L, const gpu_state *state, int index);
 
-/* create.c */
+/* Raises unless the buffer may be written. */
+static inline void gpu_lua_check_writable(lua_State *L, const gpu_buffer *buffer) {
+  if (buffer->repeats)
+    luaL_error(L, "this view is read-only, since its elements repeat; write to a clone of it");
+}
 
-/* Pushes a buffer whose contents are undefined, collecting garbage as the pool needs. */
-gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
-                                const gpu_layout *layout, bool pinned);
+/* Whether the two may have an element in common. Their spans are compared. */
+bool gpu_buffers_overlap(const gpu_buffer *a, const gpu_buffer *b);
+
+/* Pushes a view of the live buffer at `parent`, `shift` bytes from its start. Without `strides` it
+ * is dense. */
+gpu_buffer *gpu_lua_push_view(lua_State *L, const gpu_state *state, int parent,
+                              const gpu_layout *layout, ptrdiff_t shift, const ptrdiff_t *strides);
 
 gpu_type gpu_lua_check_type(lua_State *L, int index);
-int gpu_make_buffer(lua_State *, gpu_state *, gpu_context *, int);
-int gpu_make_empty(lua_State *, gpu_state *, gpu_context *, int);
-int gpu_make_pinned(lua_State *, gpu_state *, gpu_context *, int);
-int gpu_make_frombytes(lua_State *, gpu_state *, gpu_context *, int);
-int gpu_make_load(lua_State *, gpu_state *, gpu_context *, int);
-
-/* contents.c: the arguments are stack indices of buffers. */
-void gpu_lua_upload(lua_State *L, gpu_state *state, int to, const void *from);
-void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, size_t size);
-void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from);
-
-/* Copies `bytes` of a buffer, from its byte `start` on, to the host. */
-void gpu_lua_read(lua_State *L, const gpu_state *state, int from, size_t start, size_t bytes,
-                  void *to);
-
-/* Pushes scratch memory that holds the buffer's bytes. */
-void *gpu_lua_download(lua_State *L, gpu_state *state, int from);
-
-/* Overwrites a buffer from the table, string or buffer that is argument `from`. */
-void gpu_lua_write(lua_State *L, gpu_state *state, int to, int from);
-
-int gpu_buffer_write(lua_State *L);
-int gpu_buffer_fill(lua_State *L);
-int gpu_buffer_totable(lua_State *L);
-int gpu_buffer_tobytes(lua_State *L);
-int gpu_buffer_save(lua_State *L);
-
-/* ops/convert.c */
-
-/* Pushes a copy of the buffer at `from`, of any type and on any device. */
-void gpu_lua_push_copy(lua_State *L, gpu_state *state, int from, gpu_type type,
-                       gpu_context *context, bool pinned);
-int gpu_buffer_clone(lua_State *L);
-int gpu_buffer_convert(lua_State *L);
-
-/* excerpt.c */
-int gpu_buffer_print(lua_State *L);
-
-/* shape.c */
-void gpu_lua_define_shapes(lua_State *L, gpu_state *state);
-void gpu_lua_push_shape(lua_State *L, const gpu_state *state, const gpu_layout *layout);
-
-/* Reads a shape, or dimensions from `first` to the top, into a layout that has its type. Returns
- * its size in bytes. */
-size_t gpu_lua_check_shape(lua_State *L, const gpu_state *state, int first, gpu_layout *layout);
 
 /* "f32[2][3]" */
 #define GPU_LAYOUT_TEXT_SIZE (8 + GPU_MAX_RANK * 22)
 const char *gpu_layout_text(const gpu_layout *layout, char text[GPU_LAYOUT_TEXT_SIZE]);
-
-/* table.c */
-void gpu_lua_push_element(lua_State *L, gpu_type type, const void *element);
-
-/* Stores the number at `index` in an element, or returns false. */
-static inline bool gpu_lua_to_element(lua_State *L, int index, gpu_type type, void *element) {
-  if (type == GPU_BOOL)
-    return lua_isboolean(L, index) && gpu_write_integer(type, element, lua_toboolean(L, index));
-  if (lua_isinteger(L, index)) return gpu_write_integer(type, element, lua_tointeger(L, index));
-  return lua_type(L, index) == LUA_TNUMBER &&
-         gpu_write_float(type, element, lua_tonumber(L, index));
-}
-
-/* Pushes why that failed. `place` may be "", " at [2][3]" or " for 'x'". */
-const char *gpu_lua_push_misfit(lua_State *L, int index, gpu_type type, const char *place);
-
-/* Finds the shape of the nested table that is argument `index`, from its first elements. */
-void gpu_lua_measure_table(lua_State *L, int index, gpu_layout *layout);
-
-/* Writes that table, which must have the layout's shape throughout, to the buffer at `buffer`. */
-void gpu_lua_read_table(lua_State *L, const gpu_state *state, int index, const gpu_layout *layout,
-                        int buffer, bool all_or_nothing);
-
-/* Pushes scratch memory, then the contents of the buffer at `index` as nested tables. */
-void gpu_lua_push_table(lua_State *L, const gpu_state *state, int index);
 
 #endif

@@ -1,48 +1,14 @@
-/* Writing and reading a whole buffer. */
+#include "lua/buffer/contents.h"
+
 #include "format/format.h"
-#include "lua/buffer/buffer.h"
+#include "lua/buffer/arguments.h"
+#include "lua/buffer/create.h"
+#include "lua/buffer/element.h"
+#include "lua/buffer/table.h"
+#include "lua/buffer/transfer.h"
+#include "lua/planner/family.h"
 
 #include <limits.h>
-
-void gpu_lua_upload(lua_State *L, gpu_state *state, int to, const void *from) {
-  gpu_error error;
-  for (int attempt = 0;; attempt++) {
-    gpu_range range = gpu_lua_range(L, state, to);
-    if (gpu_upload(range, from, &error)) return;
-    gpu_lua_recover(L, range.block->context, &error, attempt);
-  }
-}
-
-void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, size_t size) {
-  gpu_error error;
-  if (!gpu_fill(gpu_lua_range(L, state, to), pattern, size, &error)) gpu_lua_raise(L, &error);
-}
-
-void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from) {
-  gpu_error error;
-  for (int attempt = 0;; attempt++) {
-    gpu_range range = gpu_lua_range(L, state, to);
-    if (gpu_copy(range, gpu_lua_range(L, state, from), &error)) return;
-    gpu_lua_recover(L, range.block->context, &error, attempt);
-  }
-}
-
-void gpu_lua_read(lua_State *L, const gpu_state *state, int from, size_t start, size_t bytes,
-                  void *to) {
-  gpu_error error;
-  for (int attempt = 0;; attempt++) {
-    gpu_range range = gpu_range_part(gpu_lua_range(L, state, from), start, bytes);
-    if (gpu_download(to, range, &error)) return;
-    gpu_lua_recover(L, range.block->context, &error, attempt);
-  }
-}
-
-void *gpu_lua_download(lua_State *L, gpu_state *state, int from) {
-  size_t bytes = gpu_lua_check_buffer(L, state, from)->bytes;
-  void *data = *gpu_lua_scratch(L, state, bytes + 1);
-  gpu_lua_read(L, state, from, 0, bytes, data);
-  return data;
-}
 
 /* A flat list fills any shape of its count, and any shape fills a flat buffer. */
 static void check_fit(lua_State *L, int from, const gpu_buffer *target, const gpu_layout *source) {
@@ -80,14 +46,14 @@ void gpu_lua_write(lua_State *L, gpu_state *state, int to, int from) {
   }
 }
 
-int gpu_buffer_write(lua_State *L) {
+static int overwrite(lua_State *L) {
   gpu_lua_check_no_more(L, 3, GPU_STRAYS, "write sets every element");
   gpu_lua_write(L, gpu_lua_state(L), 1, 2);
   lua_settop(L, 1);
   return 1;
 }
 
-int gpu_buffer_fill(lua_State *L) {
+static int fill(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   gpu_type type = gpu_lua_check_buffer(L, state, 1)->layout.type;
   gpu_lua_check_no_more(L, 3, GPU_STRAYS, "fill sets every element");
@@ -99,7 +65,7 @@ int gpu_buffer_fill(lua_State *L) {
   return 1;
 }
 
-int gpu_buffer_totable(lua_State *L) {
+static int totable(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_layout *layout = &gpu_lua_check_buffer(L, state, 1)->layout;
   size_t count = 1;
@@ -111,7 +77,7 @@ int gpu_buffer_totable(lua_State *L) {
   return 1;
 }
 
-int gpu_buffer_tobytes(lua_State *L) {
+static int tobytes(lua_State *L) {
   gpu_lua_check_no_more(L, 2, GPU_STRAY_NUMBER,
                         "the bytes come in the buffer's own type and order");
   gpu_state *state = gpu_lua_state(L);
@@ -122,7 +88,7 @@ int gpu_buffer_tobytes(lua_State *L) {
   return 1;
 }
 
-int gpu_buffer_save(lua_State *L) {
+static int save(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   gpu_array array = {gpu_lua_check_buffer(L, state, 1)->layout, NULL};
   gpu_lua_forbid(L, state->limits.no_files, "files");
@@ -139,3 +105,59 @@ int gpu_buffer_save(lua_State *L) {
   lua_pushboolean(L, true);
   return 1;
 }
+
+static void convert_on_host(lua_State *L, gpu_state *state, int to, int from) {
+  const gpu_buffer *target = gpu_lua_check_buffer(L, state, to);
+  gpu_type from_type = gpu_lua_check_buffer(L, state, from)->layout.type;
+  const void *source = gpu_lua_download(L, state, from);
+  void *data = *gpu_lua_scratch(L, state, target->bytes);
+  gpu_convert(target->layout.type, data, from_type, source, gpu_buffer_count(target));
+  gpu_lua_upload(L, state, to, data);
+  lua_pop(L, 2);
+}
+
+void gpu_lua_push_copy(lua_State *L, gpu_state *state, int from, gpu_type type,
+                       gpu_context *context, bool pinned) {
+  context = gpu_lua_context(L, state, context);
+  const gpu_buffer *source = gpu_lua_check_buffer(L, state, from);
+  gpu_layout layout = source->layout;
+  bool same = type == layout.type || source->bytes == 0;
+  bool by_kernel = !same && source->block->context == context && !pinned &&
+                   (context->device->f64 || (type != GPU_F64 && layout.type != GPU_F64)) &&
+                   gpu_buffer_takes_kernels(source);
+  layout.type = type;
+  gpu_lua_push_buffer(L, state, context, &layout, pinned);
+  int to = lua_gettop(L);
+  if (same) {
+    gpu_lua_copy(L, state, to, from);
+  } else if (by_kernel) {
+    lua_pushvalue(L, to);
+    lua_pushvalue(L, from);
+    gpu_family_call(L, state, "gpu.array.conversion", "convert", 2, 0);
+  } else {
+    convert_on_host(L, state, to, from);
+  }
+}
+
+static int copy_in_place(lua_State *L, bool converts) {
+  gpu_state *state = gpu_lua_state(L);
+  const gpu_buffer *source = gpu_lua_check_buffer(L, state, 1);
+  gpu_type type = converts ? gpu_lua_check_type(L, 2) : source->layout.type;
+  gpu_lua_push_copy(L, state, 1, type, source->block->context, source->block->pinned != NULL);
+  return 1;
+}
+
+static int duplicate(lua_State *L) {
+  gpu_lua_check_no_more(L, 2, GPU_STRAY_NUMBER,
+                        "convert gives another type, and device:buffer another device");
+  return copy_in_place(L, false);
+}
+
+static int convert(lua_State *L) {
+  gpu_lua_check_no_more(L, 3, GPU_STRAYS, "device:buffer copies to another device");
+  return copy_in_place(L, true);
+}
+
+const luaL_Reg gpu_contents_methods[] = {
+    {"write", overwrite}, {"fill", fill},       {"totable", totable}, {"tobytes", tobytes},
+    {"save", save},       {"clone", duplicate}, {"convert", convert}, {NULL, NULL}};

@@ -1,15 +1,4 @@
-/* Making buffers, and collecting garbage as they pile up. */
-#include "format/format.h"
-#include "lua/buffer/buffer.h"
-
-gpu_type gpu_lua_check_type(lua_State *L, int index) {
-  const char *name = lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
-  gpu_type type = gpu_type_named(name);
-  if (type != GPU_TYPE_COUNT) return type;
-  gpu_lua_bad_argument(
-      L, index, "element type expected (f16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 bool), got %s",
-      name ? lua_pushfstring(L, "'%s'", name) : gpu_lua_type_name(L, index));
-}
+#include "lua/buffer/create.h"
 
 /* Lua sees only a buffer's small handle, so it would not collect in time by itself. In
  * generational mode a basic step frees the young; otherwise it takes a full collection. */
@@ -27,13 +16,8 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
   gpu_pool_set_slack(context, pool, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
 }
 
-gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
+gpu_buffer *gpu_lua_push_temporary(lua_State *L, gpu_state *state, gpu_context *context,
                                 const gpu_layout *layout, bool pinned) {
-  const gpu_recording *recording = gpu_session_recording(&state->session);
-  if (recording && !recording->takes_scratch)
-    gpu_lua_fail(
-        L, GPU_NOT_ALLOWED,
-        "a recording cannot make a buffer; make it before, and fill it with a kernel or assign");
   context = gpu_lua_context(L, state, context);
   gpu_buffer *buffer = gpu_lua_new(L, state, GPU_SLOT_BUFFER, sizeof *buffer, 0);
   buffer->layout = *layout;
@@ -51,78 +35,19 @@ gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *con
   return buffer;
 }
 
-static int make(lua_State *L, gpu_state *state, gpu_context *context, int first, bool pinned) {
-  gpu_layout layout = {.type = gpu_lua_check_type(L, first)};
-  int source = first + 1, result = lua_gettop(L) + 1;
-  bool from_buffer = gpu_lua_test(L, state, source, GPU_SLOT_BUFFER) != NULL;
-  if (from_buffer || lua_istable(L, source))
-    luaL_argcheck(L, lua_isnoneornil(L, source + 1), source + 1,
-                  "nothing expected after the source; reshape the result");
-  if (from_buffer) {
-    gpu_lua_push_copy(L, state, source, layout.type, context, pinned);
-  } else if (lua_istable(L, source)) {
-    gpu_lua_measure_table(L, source, &layout);
-    gpu_lua_push_buffer(L, state, context, &layout, pinned);
-    gpu_lua_read_table(L, state, source, &layout, result, false);
-  } else {
-    luaL_argcheck(L, lua_type(L, source) != LUA_TSTRING, source,
-                  "size, table or buffer expected, got string; frombytes takes raw bytes");
-    gpu_lua_check_shape(L, state, source, &layout);
-    gpu_lua_push_buffer(L, state, context, &layout, pinned);
-    gpu_lua_fill(L, state, result, "", 1);
-  }
-  return 1;
+gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
+                                const gpu_layout *layout, bool pinned) {
+  if (gpu_session_recording(&state->session))
+    gpu_lua_fail(
+        L, GPU_NOT_ALLOWED,
+        "a recording cannot make a buffer; make it before, and fill it with a kernel or assign");
+  return gpu_lua_push_temporary(L, state, context, layout, pinned);
 }
 
-int gpu_make_buffer(lua_State *L, gpu_state *state, gpu_context *context, int first) {
-  return make(L, state, context, first, false);
-}
-
-int gpu_make_pinned(lua_State *L, gpu_state *state, gpu_context *context, int first) {
-  return make(L, state, context, first, true);
-}
-
-int gpu_make_empty(lua_State *L, gpu_state *state, gpu_context *context, int first) {
-  gpu_layout layout = {.type = gpu_lua_check_type(L, first)};
-  gpu_lua_check_shape(L, state, first + 1, &layout);
-  gpu_lua_push_buffer(L, state, context, &layout, false);
-  if (state->limited) gpu_lua_fill(L, state, lua_gettop(L), "", 1);
-  return 1;
-}
-
-int gpu_make_frombytes(lua_State *L, gpu_state *state, gpu_context *context, int first) {
-  gpu_layout layout = {gpu_lua_check_type(L, first), 1, {0}};
-  luaL_checktype(L, first + 1, LUA_TSTRING);
-  size_t length = lua_rawlen(L, first + 1), size = gpu_type_sizes[layout.type];
-  layout.shape[0] = length / size;
-  if (lua_gettop(L) > first + 1) {
-    char text[GPU_LAYOUT_TEXT_SIZE];
-    size_t bytes = gpu_lua_check_shape(L, state, first + 2, &layout);
-    if (bytes != length)
-      gpu_lua_bad_argument(L, first + 1, "%zu bytes expected for %s, got %zu", bytes,
-                           gpu_layout_text(&layout, text), length);
-  } else if (length % size != 0) {
-    gpu_lua_bad_argument(L, first + 1, "a multiple of %zu bytes expected, got %zu", size, length);
-  }
-  gpu_lua_push_buffer(L, state, context, &layout, false);
-  gpu_lua_upload(L, state, lua_gettop(L), lua_tostring(L, first + 1));
-  return 1;
-}
-
-int gpu_make_load(lua_State *L, gpu_state *state, gpu_context *context, int first) {
-  gpu_lua_forbid(L, state->limits.no_files, "files");
-  const char *path = gpu_lua_check_text(L, first);
-  gpu_lua_check_no_more(L, first + 1, GPU_STRAYS, "convert the result, or call device:load");
-  void **owner = gpu_lua_scratch(L, state, 0);
-  gpu_array array;
-  gpu_error error;
-  gpu_lua_make_room(L, state, GPU_FORMAT_ROOM);
-  for (int attempt = 0; !gpu_format_load(path, &array, &error); attempt++) {
-    if (error.kind != GPU_OUT_OF_MEMORY || attempt > 0) return gpu_lua_file_failure(L, &error);
-    gpu_lua_reclaim(L, state);
-  }
-  *owner = array.data;
-  gpu_lua_push_buffer(L, state, context, &array.layout, false);
-  gpu_lua_upload(L, state, lua_gettop(L), array.data);
-  return 1;
+void gpu_buffer_discard(gpu_buffer *buffer) {
+  if (gpu_session_recording(buffer->block->context->session))
+    gpu_block_drop(buffer->block);
+  else
+    gpu_block_free(buffer->block);
+  buffer->block = NULL;
 }

@@ -1,17 +1,36 @@
-/* The read-only list behind `b.shape`, and dimensions as arguments. */
-#include "lua/buffer/buffer.h"
+#include "lua/buffer/shape.h"
 
 #include <string.h>
 
-const char *gpu_layout_text(const gpu_layout *layout, char text[GPU_LAYOUT_TEXT_SIZE]) {
-  snprintf(text, GPU_LAYOUT_TEXT_SIZE, "%s", gpu_type_names[layout->type]);
-  for (int d = 0; d < layout->rank; d++)
-    gpu_append(text, GPU_LAYOUT_TEXT_SIZE, "[%zu]", layout->shape[d]);
-  return text;
-}
-
 void gpu_lua_push_shape(lua_State *L, const gpu_state *state, const gpu_layout *layout) {
   *(gpu_layout *)gpu_lua_new(L, state, GPU_SLOT_SHAPE, sizeof *layout, 0) = *layout;
+}
+
+void gpu_lua_push_lengths(lua_State *L, const gpu_layout *layout) {
+  lua_createtable(L, layout->rank, 0);
+  for (int d = 0; d < layout->rank; d++) {
+    lua_pushinteger(L, (lua_Integer)layout->shape[d]);
+    lua_rawseti(L, -2, d + 1);
+  }
+}
+
+void gpu_lua_read_lengths(lua_State *L, int index, gpu_layout *layout) {
+  layout->rank = lua_istable(L, index) ? (int)lua_rawlen(L, index) : 1;
+  layout->shape[0] = (size_t)lua_tointeger(L, index);
+  for (int d = 0; lua_istable(L, index) && d < layout->rank; d++, lua_pop(L, 1)) {
+    lua_rawgeti(L, index, d + 1);
+    layout->shape[d] = (size_t)lua_tointeger(L, -1);
+  }
+}
+
+void gpu_lua_push_strides(lua_State *L, const gpu_buffer *buffer) {
+  ptrdiff_t strides[GPU_MAX_RANK];
+  gpu_buffer_strides(buffer, strides);
+  lua_createtable(L, buffer->layout.rank, 0);
+  for (int d = 0; d < buffer->layout.rank; d++) {
+    lua_pushinteger(L, strides[d]);
+    lua_rawseti(L, -2, d + 1);
+  }
 }
 
 size_t gpu_lua_check_shape(lua_State *L, const gpu_state *state, int first, gpu_layout *layout) {

@@ -1,5 +1,7 @@
-/* Between Lua tables and arrays in host memory. */
-#include "lua/buffer/buffer.h"
+#include "lua/buffer/table.h"
+
+#include "lua/buffer/element.h"
+#include "lua/buffer/transfer.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,24 +12,6 @@
 
 /* A buffer's bytes come and go in pieces that stay in the processor's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
-
-void gpu_lua_push_element(lua_State *L, gpu_type type, const void *element) {
-  if (gpu_type_is_float(type))
-    lua_pushnumber(L, gpu_read_float(type, element));
-  else if (type == GPU_BOOL)
-    lua_pushboolean(L, gpu_read_integer(type, element) != 0);
-  else
-    lua_pushinteger(L, gpu_read_integer(type, element));
-}
-
-GPU_RARE const char *gpu_lua_push_misfit(lua_State *L, int index, gpu_type type,
-                                         const char *place) {
-  if (type == GPU_BOOL || lua_type(L, index) != LUA_TNUMBER)
-    return lua_pushfstring(L, "%s expected%s, got %s", type == GPU_BOOL ? "boolean" : "number",
-                           place, gpu_lua_type_name(L, index));
-  return lua_pushfstring(L, "%s cannot hold %s%s", gpu_type_names[type],
-                         luaL_tolstring(L, index, NULL), place);
-}
 
 void gpu_lua_measure_table(lua_State *L, int index, gpu_layout *layout) {
   int top = lua_gettop(L);
@@ -185,7 +169,7 @@ static void read_rows(reader *from, int depth) {
   }
 }
 
-void gpu_lua_read_table(lua_State *L, const gpu_state *state, int index, const gpu_layout *layout,
+void gpu_lua_read_table(lua_State *L, gpu_state *state, int index, const gpu_layout *layout,
                         int buffer, bool all_or_nothing) {
   luaL_checkstack(L, BATCH + GPU_MAX_RANK + LUA_MINSTACK, NULL);
   size_t bytes = gpu_lua_check_buffer(L, state, buffer)->bytes;
@@ -195,7 +179,10 @@ void gpu_lua_read_table(lua_State *L, const gpu_state *state, int index, const g
   from.end = from.piece + bytes;
   lua_pushvalue(L, index);
   read_rows(&from, 0);
-  send_piece(&from);
+  if (all_or_nothing)
+    gpu_lua_upload(L, state, buffer, from.piece);
+  else
+    send_piece(&from);
   lua_pop(L, 2);
 }
 
@@ -257,12 +244,17 @@ static size_t bytes_as_tables(const gpu_layout *layout) {
   return bytes < SIZE_MAX ? (size_t)bytes : SIZE_MAX;
 }
 
-void gpu_lua_push_table(lua_State *L, const gpu_state *state, int index) {
+void gpu_lua_push_table(lua_State *L, gpu_state *state, int index) {
   luaL_checkstack(L, GPU_MAX_RANK + LUA_MINSTACK, NULL);
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, index);
   writer to = {
       .L = L, .state = state, .buffer = index, .layout = &buffer->layout, .bytes = buffer->bytes};
-  to.piece = *gpu_lua_scratch(L, state, buffer->bytes < PIECE_SIZE ? buffer->bytes : PIECE_SIZE);
+  if (buffer->strided) {
+    to.next = gpu_lua_download(L, state, index);
+    to.end = to.next + buffer->bytes;
+  } else {
+    to.piece = *gpu_lua_scratch(L, state, gpu_smaller(buffer->bytes, PIECE_SIZE));
+  }
   gpu_lua_make_room(L, state, bytes_as_tables(to.layout));
   push_rows(&to, 0);
 }

@@ -3,6 +3,7 @@
 #include "lua/buffer/buffer.h"
 #include "lua/planner/job.h"
 #include "lua/planner/planner.h"
+#include "lua/buffer/shape.h"
 
 #include <string.h>
 

@@ -1,0 +1,155 @@
+-- Checking an operation's arguments. Each function takes an argument's position and then all the
+-- arguments, so that its error is the one that Lua's own libraries would give.
+
+local primitives = require "gpu.array.primitives"
+local types = require "gpu.array.types"
+
+local refuse = primitives.refuse
+
+local check = {}
+
+check.MOST_RANK = 8
+
+---@param element string
+---@param shape integer[]|gpu.Shape
+---@return string text such as "f32[2][3]"
+function check.spell(element, shape)
+  for d = 1, #shape do
+    element = element .. "[" .. shape[d] .. "]"
+  end
+  return element
+end
+
+---@param buffer gpu.Buffer
+---@return string
+function check.describe(buffer)
+  return check.spell(buffer.type, buffer.shape)
+end
+
+---@param position integer
+---@param a gpu.Buffer
+---@param b gpu.Buffer
+---@param rule string
+function check.mismatch(position, a, b, rule)
+  refuse(position, check.describe(a) .. " and " .. check.describe(b) .. " do not go together: " .. rule)
+end
+
+---@param position integer
+---@param ... any
+---@return gpu.Buffer buffer that is live, and on a device
+function check.operand(position, ...)
+  local buffer, pinned = primitives.check_buffer(position, ...)
+  if pinned then
+    refuse(position, "a pinned buffer is host memory; write it to a device buffer")
+  end
+  return buffer
+end
+
+---@param other? gpu.Buffer
+---@param position integer
+---@param ... any
+---@return gpu.Buffer operand on the other's device
+function check.beside(other, position, ...)
+  local buffer = check.operand(position, ...)
+  if other and primitives.context(buffer) ~= primitives.context(other) then
+    local sides = other.device.id .. ", and the other on " .. buffer.device.id
+    refuse(position, "one buffer is on " .. sides)
+  end
+  return buffer
+end
+
+---Checks a value that may be a number, or a buffer that broadcasts with those before it.
+---@param buffers gpu.Buffer[] gains it if it is a buffer
+---@param position integer
+---@param ... any
+---@return gpu.Buffer|number
+function check.value(buffers, position, ...)
+  local value = select(position, ...)
+  if type(value) == "number" then
+    return value
+  elseif not primitives.is_buffer(value) then
+    refuse(position, "buffer or number expected, got " .. primitives.type_name(position, ...))
+  end
+  check.beside(buffers[1], position, ...)
+  for index = 1, #buffers do
+    if not primitives.broadcasts(buffers[index], value) then
+      check.mismatch(position, buffers[index], value, "from the last, dimensions must be equal or 1")
+    end
+  end
+  buffers[#buffers + 1] = value
+  return value
+end
+
+---The same, or a boolean.
+---@param buffers gpu.Buffer[]
+---@param position integer
+---@param ... any
+---@return gpu.Buffer|number|boolean
+function check.any_value(buffers, position, ...)
+  local value = select(position, ...)
+  if type(value) == "boolean" then
+    return value
+  end
+  return check.value(buffers, position, ...)
+end
+
+---@param position integer of the second
+---@param a gpu.Buffer|number|boolean
+---@param b gpu.Buffer|number|boolean
+---@return string type of the two together; at least one is a buffer
+function check.common_type(position, a, b)
+  if type(a) ~= "userdata" then
+    return types.beside(b.type, a --[[@as number]])
+  elseif type(b) ~= "userdata" then
+    return types.beside(a.type, b --[[@as number]])
+  end
+  ---@cast a gpu.Buffer
+  ---@cast b gpu.Buffer
+  return types.common(a.type, b.type)
+    or check.mismatch(position, a, b, "the signed type must be the wider; convert one of them") --[[@as string]]
+end
+
+---@param rank integer
+---@param advice string follows the error
+---@param position integer
+---@param ... any
+---@return integer dimension from 1; a negative one has counted from the end
+function check.dimension(rank, advice, position, ...)
+  local value = select(position, ...)
+  local d = value ~= nil and math.tointeger(value) or 0
+  if d == 0 or d > rank or d < -rank then
+    local got = type(value) == "number" and tostring(value) or primitives.type_name(position, ...)
+    refuse(position, "a dimension from 1 to " .. rank .. " expected, got " .. got .. advice)
+  end
+  return d < 0 and rank + d + 1 or d
+end
+
+---@param rank integer
+---@param advice string
+---@param position integer
+---@param ... any
+---@return integer[] dimensions the different ones from that position on; the first is needed
+---@return table<integer, true> set of the same
+function check.dimensions(rank, advice, position, ...)
+  local list, set = {}, {}
+  repeat
+    local d = check.dimension(rank, advice, position, ...)
+    if set[d] then
+      refuse(position, "dimension " .. d .. " is given twice")
+    end
+    list[#list + 1], set[d], position = d, true, position + 1
+  until type((select(position, ...))) ~= "number"
+  primitives.check_no_more("only dimensions can follow", true, position, ...)
+  return list, set
+end
+
+---@param position integer
+---@param element string
+---@param value any
+---@return integer word the bits of the value in that type
+function check.fits(position, element, value)
+  local word, reason = primitives.word(element, value)
+  return word or refuse(position, reason)
+end
+
+return check

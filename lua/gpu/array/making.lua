@@ -1,0 +1,116 @@
+-- range, random and normal. A maker takes the position of its own first argument, which is 2 after
+-- a device, and then all the arguments.
+
+local check = require "gpu.array.check"
+local devices = require "gpu.array.devices"
+local primitives = require "gpu.array.primitives"
+local rules = require "gpu.array.rules"
+local types = require "gpu.array.types"
+
+local makers, refuse = primitives.makers, primitives.refuse
+
+---@param first integer
+---@param ... any
+---@return gpu.array.Device
+local function device_of(first, ...)
+  return devices.of(first == 2 and (...) or nil)
+end
+
+---Each gives the count of a numeric `for`, its start and its step.
+---@param element string
+---@param position integer of the start
+---@param ... any
+---@return integer count
+---@return integer start
+---@return integer step
+local function count_integers(element, position, ...)
+  local start, last = primitives.check_integer(position, ...), primitives.check_integer(position + 1, ...)
+  local step = select(position + 2, ...) == nil and 1 or primitives.check_integer(position + 2, ...)
+  if step > 0 and start > last or step < 0 and start < last then
+    return 0, start, step
+  end
+  local steps = primitives.quotient(step > 0 and last - start or start - last, math.abs(step))
+  if steps < 0 or steps == math.maxinteger then
+    refuse(position + 1, "the range is too long")
+  end
+  check.fits(position, element, start)
+  check.fits(position + 1, element, start + steps * step)
+  return steps + 1, start, step
+end
+
+---@param element string
+---@param position integer
+---@param ... any
+---@return integer count
+---@return number start
+---@return number step
+local function count_floats(element, position, ...)
+  local start, last = primitives.check_number(position, ...), primitives.check_number(position + 1, ...)
+  local step = select(position + 2, ...) == nil and 1 or primitives.check_number(position + 2, ...)
+  local steps = (last - start) / step
+  if step - step ~= 0 or steps - steps ~= 0 or steps >= 2 ^ 62 then
+    refuse(position + 1, "a finite range expected")
+  end
+  check.fits(position, element, start)
+  check.fits(position + 1, element, last)
+  -- 0.3 / 0.1 falls just short of 3, and the user means it to get there.
+  local count = steps < 0 and 0 or math.floor(steps * (1 + 2 ^ -50)) + 1
+  return count, start, count > 1 and step or 0
+end
+
+function makers.range(first, ...)
+  local element = primitives.check_type(first, ...)
+  if element == "bool" then
+    refuse(first, "a type of numbers expected, got bool")
+  elseif select(first + 3, ...) ~= nil and primitives.check_number(first + 3, ...) == 0 then
+    refuse(first + 3, "the step is zero")
+  end
+  primitives.check_no_more("a range has a first, a last and a step", true, first + 4, ...)
+  local device, floats = device_of(first, ...), types.is_float(element)
+  local computed = not floats and "i64" or device.f64 and "f64" or types.computed[element]
+  local count, start, step = (floats and count_floats or count_integers)(element, first + 1, ...)
+  check.fits(first + 3, computed, step)
+  local source = "function(start, step, i) return start + i * step end"
+  local rule = rules.get("range", source, element, { computed, computed }, true)
+  return primitives.apply(rule, primitives.new(device.context, element, count), start, step)
+end
+
+---@param kernel string
+---@param first integer
+---@param ... any
+---@return gpu.Buffer
+local function draw(kernel, first, ...)
+  local element = primitives.check_type(first, ...)
+  if not types.is_float(element) then
+    refuse(first, "f16, f32 or f64 expected; scale and convert for integers")
+  end
+  local shape, device = primitives.check_shape(element, first + 1, ...), device_of(first, ...)
+  local seed, launch = primitives.draw()
+  local result = primitives.new(device.context, element, shape)
+  if result.count == 0 then
+    return result
+  end
+  local steps, lanes = device.group == 1 and 1024 or 4, element == "f64" and 2 or 4
+  local program = device.programs[kernel .. element]
+    or devices.open(device, kernel .. element, {
+      engine = "random",
+      name = "random",
+      kernels = { kernel },
+      operands = {},
+      computed = types.computed[element],
+      result = element,
+      steps = steps,
+      lanes = lanes,
+    })
+  local groups = devices.divide_up(result.count, device.group * steps * lanes)
+  primitives.launch(program[kernel], groups, result, result.count, seed, launch)
+  return result
+end
+
+function makers.random(...)
+  return draw("uniform_numbers", ...)
+end
+
+function makers.normal(...)
+  return draw("normal_numbers", ...)
+end

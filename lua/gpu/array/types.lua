@@ -1,0 +1,60 @@
+-- The element types, and the types of results.
+
+local types = {}
+
+---@type table<string, integer> in bytes
+types.size = { bool = 1 }
+---@type table<string, "float"|"signed"|"unsigned"|"bool">
+types.kind = { bool = "bool" }
+---@type table<string, string> the unsigned type of the same size, for moving elements unseen
+types.bits = { bool = "u8" }
+---@type table<string, string> the type that is computed in
+types.computed = { bool = "u8" }
+
+for letter, kind in next, { f = "float", i = "signed", u = "unsigned" } do
+  for _, size in next, { letter ~= "f" and 1 or nil, 2, 4, 8 } do
+    local name = letter .. 8 * size
+    types.size[name], types.kind[name], types.bits[name] = size, kind, "u" .. 8 * size
+    types.computed[name] = name == "f16" and "f32" or name
+  end
+end
+
+---@param element string
+---@return boolean
+function types.is_float(element)
+  return types.kind[element] == "float"
+end
+
+---@param element string
+---@return string type that `/` makes of it
+function types.as_float(element)
+  return types.is_float(element) and element or types.size[element] <= 2 and "f32" or "f64"
+end
+
+---@param a string
+---@param b string
+---@return string? type of two buffers together, unless a signed type would have to be unsigned
+function types.common(a, b)
+  local wider = types.size[a] > types.size[b] and a or b
+  if a == "bool" or b == "bool" then
+    return a == "bool" and b or a
+  elseif types.is_float(a) ~= types.is_float(b) then
+    return types.is_float(a) and a or b
+  elseif types.kind[a] == types.kind[b] then
+    return wider
+  end
+  return types.kind[wider] == "signed" and types.size[a] ~= types.size[b] and wider or nil
+end
+
+---@param element string of a buffer
+---@param value number|boolean
+---@return string type of the two together
+function types.beside(element, value)
+  local kind = math.type(value)
+  if kind == "float" then
+    return types.as_float(element)
+  end
+  return kind == "integer" and element == "bool" and "i64" or element
+end
+
+return types

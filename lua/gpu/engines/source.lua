@@ -1,0 +1,88 @@
+-- Puts an operation's program together: macros that fit a file of kernels/ to its types and its
+-- device, its scalar functions, and that file.
+
+local elements = require "gpu.compiler.ir.elements"
+local native = require "gpu.native"
+
+local source = {}
+
+---What an engine makes of a description.
+---@class gpu.engines.Template
+---@field files string[] below kernels/
+---@field defines table<string, string|number|boolean>
+---@field functions? gpu.compiler.Scalar[]
+
+---@param element string
+---@return string type in memory
+function source.stored(element)
+  return element == "f16" and "ushort" or elements[element].c
+end
+
+---@param element string
+---@param text string an element in memory
+---@return string expression of its value; that of a bool is 0 or 1
+function source.value(element, text)
+  return (element == "f16" and "from_half(%s)" or element == "bool" and "((%s) != 0)" or "(%s)"):format(text)
+end
+
+---Defines the parameters that hold a walk, as kernels/engines/layout.cl takes it.
+---@param defines table
+---@param name string
+---@param rank integer
+---@param operands integer
+function source.walk(defines, name, rank, operands)
+  local words = {}
+  for index = 1, rank * (operands + 1) do
+    words[index] = name:lower() .. index
+  end
+  defines[name .. "_RANK"], defines[name .. "_WORDS"] = rank, table.concat(words, ", ")
+  defines[name .. "_PARAMETERS"] = (words[1] and ", long " or "") .. table.concat(words, ", long ")
+end
+
+---@param description gpu.engines.Description
+---@return table defines of the types A, B, C and R, and which of the file's kernels are wanted
+function source.typed(description)
+  local computed, result = description.computed or "u32", description.result or "u32"
+  local defines = {
+    C = source.stored(computed),
+    BITS = 8 * elements[computed].size,
+    FLOAT = elements[computed].kind == "float",
+    R = source.stored(result),
+    ["TO_R(x)"] = result == "f16" and "to_half(x)" or "((R)(x))",
+    STEPS = description.steps or 1,
+  }
+  for index, role in ipairs({ "A", "B" }) do
+    local element = description.operands[index] or "u8"
+    defines[role], defines[role .. "_VALUE(x)"] = source.stored(element), source.value(element, "x")
+  end
+  for _, kernel in ipairs(description.kernels or {}) do
+    defines["WITH_" .. kernel:upper()] = true
+  end
+  return defines
+end
+
+---@param template gpu.engines.Template
+---@param description gpu.engines.Description
+---@param group integer
+---@param simulated boolean Oclgrind cannot run a function that returns a struct once it is inlined
+---@return string macros
+---@return string text of its files
+function source.spell(template, description, group, simulated)
+  local defines, lines = template.defines, {}
+  defines.GROUP, defines.INLINE = group, simulated and "" or "__attribute__((always_inline))"
+  defines.NARROW, defines.USES_F16 = description.narrow or false, defines.USES_F16 or description.result == "f16"
+  for _, element in ipairs(description.operands) do
+    defines.USES_F16 = defines.USES_F16 or element == "f16"
+  end
+  for name, value in pairs(defines) do
+    lines[#lines + 1] = ("#define %s %s\n"):format(name, value == true and 1 or value or 0)
+  end
+  table.sort(lines)
+  local files = { "engines/common.cl", table.unpack(template.files) }
+  for index, file in ipairs(files) do
+    files[index] = ('#line 1 "kernels/%s"\n%s'):format(file, native.resource(file))
+  end
+  return table.concat(lines), table.concat(files)
+end
+
+return source

@@ -1,0 +1,18 @@
+/* New buffers, and collecting garbage as they pile up. */
+#ifndef GPU_LUA_BUFFER_CREATE_H
+#define GPU_LUA_BUFFER_CREATE_H
+
+#include "lua/buffer/buffer.h"
+
+/* Pushes a buffer whose contents are undefined, collecting garbage as the pool needs. */
+gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
+                                const gpu_layout *layout, bool pinned);
+
+/* The same for one that the script never sees. A recording allows those, and keeps them. */
+gpu_buffer *gpu_lua_push_temporary(lua_State *L, gpu_state *state, gpu_context *context,
+                                   const gpu_layout *layout, bool pinned);
+
+/* Gives a temporary's memory back. */
+void gpu_buffer_discard(gpu_buffer *buffer);
+
+#endif

@@ -1,0 +1,346 @@
+#include "lua/dispatch/elementwise.h"
+
+#include "lua/buffer/create.h"
+#include "lua/buffer/element.h"
+#include "lua/buffer/transfer.h"
+#include "lua/dispatch/applied.h"
+
+#include <string.h>
+
+#define MOST_VALUES 8  /* that a rule takes */
+#define WIDE_LOAD 16   /* bytes */
+#define CPU_GROUPS 64  /* at least, where it can: the function may be slow and its buffer short */
+#define CPU_STEPS 512  /* at most, for each of them */
+#define NUMBER GPU_TYPE_COUNT
+
+/* All that tells one kernel of a function from another. */
+typedef struct {
+  unsigned char result, inputs[GPU_MAX_INPUTS];
+  unsigned char rank; /* 0 if all are dense and of one count */
+  unsigned char lanes, narrow, filters;
+  char steps[GPU_MAX_OPERANDS]; /* along the fastest dimension: '1', '0', or 'n' for any other */
+} schedule;
+
+typedef struct variant {
+  const gpu_context *context;
+  schedule schedule;
+  unsigned numbers; /* a bit for each value that is no buffer */
+  gpu_kernel *kernel;
+  struct variant *next;
+} variant;
+
+struct gpu_rule {
+  gpu_type result, types[MOST_VALUES];
+  int count, description; /* that is a reference in the registry */
+  variant *variants;
+};
+
+typedef struct {
+  lua_State *L;
+  gpu_state *state;
+  gpu_context *context;
+  int first, last; /* the values' places on the stack */
+  gpu_layout layout; /* of the result */
+  int count, number_count;
+  const gpu_buffer *inputs[GPU_MAX_INPUTS];
+  uint64_t numbers[MOST_VALUES];
+  unsigned number_bits;
+  schedule schedule;
+  gpu_walk walk;
+  gpu_arguments arguments;
+} job;
+
+/* Reads the values. A target gives the shape; a rule's numbers are converted here. */
+static bool begin(job *self, const gpu_rule *rule, const gpu_buffer *target) {
+  self->count = self->number_count = 0;
+  self->number_bits = 0;
+  self->layout.rank = 0;
+  if (target) self->layout = target->layout;
+  for (int index = self->first; index <= self->last; index++) {
+    const gpu_buffer *input = lua_touserdata(self->L, index);
+    if (input) {
+      if (!gpu_buffer_is_live(input) || input->block->pinned ||
+          input->block->context != self->context)
+        return false;
+      if (self->layout.rank == 0)
+        self->layout = input->layout;
+      else if (!gpu_layout_same_shape(&self->layout, &input->layout) &&
+               !gpu_layout_broadcast(&self->layout, &input->layout))
+        return false;
+      self->inputs[self->count++] = input;
+    } else if (rule) {
+      uint64_t *word = &self->numbers[self->number_count++];
+      *word = 0;
+      self->number_bits |= 1U << (index - self->first);
+      if (!gpu_lua_to_element(self->L, index, rule->types[index - self->first], word)) return false;
+    }
+  }
+  return true;
+}
+
+/* Whether operand `n` can be moved in wide loads: every run of `lanes` starts at a multiple. */
+static bool is_aligned(const gpu_walk *walk, int n, const gpu_buffer *buffer, size_t lanes) {
+  size_t all = walk->lengths[0] | buffer->offset / gpu_type_sizes[buffer->layout.type];
+  for (int d = 1; d < walk->rank; d++) all |= (size_t)walk->strides[n][d];
+  return walk->strides[n][0] == 1 && all % lanes == 0;
+}
+
+static GPU_RARE void choose_strided(job *self, const gpu_buffer *result, bool positions) {
+  gpu_walk *walk = &self->walk;
+  schedule *chosen = &self->schedule;
+  gpu_walk_begin(walk, &self->layout);
+  gpu_walk_add(walk, result);
+  for (int n = 0; n < self->count; n++) gpu_walk_add(walk, self->inputs[n]);
+  if (positions) gpu_walk_add(walk, &(gpu_buffer){.layout = self->layout});
+  gpu_walk_merge(walk, true);
+  bool flat = walk->rank == 1, on_cpu = gpu_group_size(self->context->device) == 1;
+  for (int n = 0; n < walk->count; n++) flat &= walk->strides[n][0] == 1;
+  if (flat) return;
+  chosen->rank = (unsigned char)walk->rank;
+  chosen->narrow = gpu_walk_is_narrow(walk);
+  /* A CPU's compiler finds the wide loads itself. */
+  if (chosen->lanes > 4) chosen->lanes = 4;
+  if (on_cpu || !is_aligned(walk, 0, result, chosen->lanes)) chosen->lanes = 1;
+  for (int n = 0; n < walk->count; n++) {
+    const gpu_buffer *buffer = n > 0 && n <= self->count ? self->inputs[n - 1] : result;
+    bool adjacent = on_cpu ? walk->strides[n][0] == 1
+                           : chosen->lanes > 1 && is_aligned(walk, n, buffer, chosen->lanes);
+    bool same = walk->strides[n][0] == 0 && (on_cpu || chosen->lanes > 1);
+    chosen->steps[n] = (char)(adjacent ? '1' : same ? '0' : 'n');
+  }
+}
+
+/* Without a `target` the result is a new buffer, whose type may be NUMBER until it is known. */
+static void choose(job *self, const gpu_buffer *target, bool positions) {
+  schedule *chosen = memset(&self->schedule, 0, sizeof self->schedule);
+  size_t widest = self->layout.type == NUMBER ? 1 : gpu_type_sizes[self->layout.type];
+  bool flat = !target || !target->strided;
+  chosen->result = (unsigned char)self->layout.type;
+  for (int n = 0; n < self->count; n++) {
+    const gpu_buffer *input = self->inputs[n];
+    chosen->inputs[n] = (unsigned char)(input->layout.type + 1);
+    widest = gpu_larger(widest, gpu_type_sizes[input->layout.type]);
+    flat &= !input->strided && gpu_layout_same_shape(&input->layout, &self->layout);
+  }
+  chosen->lanes = (unsigned char)(WIDE_LOAD / widest);
+  if (flat) return;
+  gpu_buffer fresh = {.layout = self->layout};
+  fresh.layout.type = GPU_U8;
+  choose_strided(self, target ? target : &fresh, positions);
+}
+
+/* Pushes the description of a kernel, all but a rule's part of it. */
+static void describe(lua_State *L, const job *self) {
+  const schedule *chosen = &self->schedule;
+  lua_newtable(L);
+  gpu_lua_set_text(L, "engine", "elementwise");
+  gpu_lua_set_text(L, "name", chosen->filters ? "filter" : "map");
+  gpu_lua_set_text(L, "result", gpu_type_names[chosen->result]);
+  gpu_lua_set_integer(L, "rank", chosen->rank);
+  gpu_lua_set_integer(L, "lanes", chosen->lanes);
+  gpu_lua_set_boolean(L, "narrow", chosen->narrow);
+  lua_pushlstring(L, chosen->steps, sizeof chosen->steps);
+  lua_setfield(L, -2, "steps");
+  lua_newtable(L);
+  for (int index = self->first; index <= self->last; index++) {
+    const gpu_buffer *input = lua_touserdata(L, index);
+    if (input)
+      lua_pushstring(L, gpu_type_names[input->layout.type]);
+    else
+      lua_pushboolean(L, false);
+    lua_rawseti(L, -2, index - self->first + 1);
+  }
+  lua_setfield(L, -2, "operands");
+}
+
+/* Lists the arguments, and gives the groups. */
+static size_t list_arguments(job *self, const gpu_buffer *result, size_t lanes) {
+  gpu_arguments *list = &self->arguments;
+  size_t count = gpu_buffer_count(result), group = gpu_group_size(self->context->device), steps = 1;
+  if (group == 1)
+    steps = gpu_smaller(gpu_divide_up(count, CPU_GROUPS * lanes), CPU_STEPS * (lanes > 1 ? 1 : 8));
+  list->count = 0;
+  gpu_arguments_add_buffer(list, result);
+  for (int n = 0; n < self->count; n++) gpu_arguments_add_buffer(list, self->inputs[n]);
+  for (int n = 0; n < self->number_count; n++) gpu_arguments_add_word(list, self->numbers[n]);
+  gpu_arguments_add_word(list, count);
+  if (group == 1) gpu_arguments_add_word(list, steps);
+  for (int n = -1; self->schedule.rank > 0 && n < self->walk.count; n++)
+    for (int d = 0; d < self->walk.rank; d++)
+      gpu_arguments_add_word(list, n < 0 ? self->walk.lengths[d] : (uint64_t)self->walk.strides[n][d]);
+  return gpu_divide_up(count, group * steps * lanes);
+}
+
+static GPU_RARE variant *add_variant(job *self, gpu_rule *rule) {
+  lua_State *L = self->L;
+  describe(L, self);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, rule->description);
+  lua_getfield(L, -1, "name");
+  lua_insert(L, -3);
+  lua_setfield(L, -2, "rule");
+  gpu_dispatch_compile(L, self->state, self->context);
+  gpu_kernel *kernel = gpu_dispatch_open(L, self->state, self->context, lua_tostring(L, -2),
+                                         self->schedule.rank ? "strided" : "flat", NULL);
+  gpu_dispatch_keep(L, self->state);
+  lua_pop(L, 1);
+  variant *made = lua_newuserdatauv(L, sizeof *made, 0);
+  gpu_dispatch_keep(L, self->state);
+  *made = (variant){self->context, self->schedule, self->number_bits, kernel, rule->variants};
+  return rule->variants = made;
+}
+
+static void run_rule(job *self, gpu_rule *rule, const gpu_buffer *result) {
+  if (result->bytes == 0) return;
+  choose(self, result, false);
+  variant *found = rule->variants;
+  while (found && (found->context != self->context || found->numbers != self->number_bits ||
+                   memcmp(&found->schedule, &self->schedule, sizeof self->schedule) != 0))
+    found = found->next;
+  if (!found) found = add_variant(self, rule);
+  size_t groups = list_arguments(self, result, self->schedule.lanes);
+  gpu_dispatch_launch(self->L, found->kernel, groups, &self->arguments);
+}
+
+GPU_FLAT bool gpu_rule_try(lua_State *L, gpu_state *state, gpu_rule *rule, gpu_context *context) {
+  job self;
+  self.L = L, self.state = state, self.context = context, self.first = 1, self.last = rule->count;
+  if (!begin(&self, rule, NULL)) return false;
+  self.layout.type = rule->result;
+  run_rule(&self, rule, gpu_lua_push_buffer(L, state, context, &self.layout, false));
+  return true;
+}
+
+/* Whether one item could read what another writes. A function can read an upvalue anywhere. */
+static bool has_hazard(const job *self, const gpu_plan *plan, const gpu_buffer *target) {
+  for (int n = 0; n < self->count; n++) {
+    const gpu_buffer *input = self->inputs[n];
+    if (!gpu_buffers_overlap(input, target)) continue;
+    gpu_walk walk;
+    gpu_walk_begin(&walk, &target->layout);
+    gpu_walk_add(&walk, target);
+    gpu_walk_add(&walk, input);
+    if (input->block != target->block || input->offset != target->offset ||
+        gpu_type_sizes[input->layout.type] != gpu_type_sizes[target->layout.type] ||
+        memcmp(walk.strides[0], walk.strides[1], (size_t)walk.rank * sizeof(ptrdiff_t)) != 0)
+      return true;
+  }
+  for (int i = 0; plan && i < plan->read_count; i++)
+    if (plan->reads[i].buffer && gpu_buffers_overlap(plan->reads[i].buffer, target)) return true;
+  return false;
+}
+
+/* Starts a job on the values from 3 on, for the target at `index`, if that is one. */
+static const gpu_buffer *begin_primitive(job *self, lua_State *L, const gpu_rule *rule, int index,
+                                         int last) {
+  const gpu_buffer *target = lua_touserdata(L, index), *any = target;
+  self->L = L, self->state = gpu_lua_state(L), self->first = 3, self->last = last;
+  for (int place = last; place >= self->first && !any; place--) any = lua_touserdata(L, place);
+  gpu_lua_check_live(L, any); /* NOLINT(clang-analyzer-core.NullDereference): one is a buffer */
+  if (target) gpu_lua_check_writable(L, target);
+  self->context = any->block->context;
+  /* The family has checked all else, so only a finalizer can have spoilt them. */
+  if (!begin(self, rule, target)) luaL_error(L, "attempt to use a freed buffer");
+  return target;
+}
+
+/* Copies the temporary on top to the target at `index`, and pops it. */
+static void deliver(const job *self, int index) {
+  gpu_lua_copy(self->L, self->state, index, lua_gettop(self->L));
+  gpu_buffer_discard(lua_touserdata(self->L, -1));
+  lua_pop(self->L, 1);
+}
+
+static int apply(lua_State *L) {
+  gpu_rule *rule = lua_touserdata(L, 1);
+  job self;
+  const gpu_buffer *target = begin_primitive(&self, L, rule, 2, lua_gettop(L));
+  self.layout.type = rule->result;
+  if (!target) {
+    run_rule(&self, rule, gpu_lua_push_buffer(L, self.state, self.context, &self.layout, false));
+    return 1;
+  }
+  bool staged = has_hazard(&self, NULL, target);
+  run_rule(&self, rule, staged ? gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false) : target);
+  if (staged) deliver(&self, 2);
+  lua_settop(L, 2);
+  return 1;
+}
+
+static int make_rule(lua_State *L) {
+  gpu_rule *rule = lua_newuserdatauv(L, sizeof *rule, 0);
+  lua_getfield(L, 1, "result");
+  lua_getfield(L, 1, "types");
+  *rule = (gpu_rule){.result = gpu_lua_check_type(L, -2), .count = (int)lua_rawlen(L, -1)};
+  for (int n = 0; n < rule->count; n++, lua_pop(L, 1)) {
+    lua_rawgeti(L, -1, n + 1);
+    rule->types[n] = gpu_lua_check_type(L, -1);
+  }
+  lua_pushvalue(L, 1);
+  rule->description = luaL_ref(L, LUA_REGISTRYINDEX);
+  lua_settop(L, 2);
+  lua_pushvalue(L, 2);
+  gpu_dispatch_keep(L, gpu_lua_state(L));
+  return 1;
+}
+
+/* A script's function takes any count of numbers, so its key lists which values are those. */
+typedef struct {
+  schedule schedule;
+  unsigned char places[GPU_MAX_INPUTS * sizeof(int) + sizeof(int)];
+  const job *job;
+} function_key;
+
+static void describe_function(lua_State *L, const void *key) {
+  describe(L, ((const function_key *)key)->job);
+}
+
+static gpu_plan *find_plan(job *self, const gpu_buffer *target, bool filters) {
+  choose(self, target, true);
+  self->schedule.filters = filters;
+  function_key key = {.schedule = self->schedule, .job = self};
+  int places[GPU_MAX_INPUTS + 1] = {self->last};
+  for (int index = self->first, n = 1; index <= self->last; index++)
+    if (lua_touserdata(self->L, index)) places[n++] = index;
+  memcpy(key.places, places, sizeof places);
+  gpu_applied_find(self->L, self->state, self->context, &key,
+                   sizeof key.schedule + (size_t)(self->count + 1) * sizeof(int), describe_function);
+  return gpu_lua_plan_applied(self->L, self->state, self->last, false);
+}
+
+/* False if the function now gives another type: allocating can run a finalizer that changes it. */
+static bool run_function(job *self, const gpu_buffer *result) {
+  for (int attempt = 0; result->bytes > 0; attempt++) {
+    gpu_plan *plan = gpu_lua_plan_applied(self->L, self->state, self->last, true);
+    if (plan->result != result->layout.type) return false;
+    size_t groups = list_arguments(self, result, plan->lanes);
+    if (gpu_applied_launch(self->L, self->state, plan, groups, &self->arguments, attempt)) break;
+  }
+  return true;
+}
+
+static int map(lua_State *L) {
+  job self;
+  int last = lua_gettop(L), kept = last + 1;
+  lua_pushvalue(L, 1);
+  const gpu_buffer *target = begin_primitive(&self, L, NULL, kept, last);
+  bool filters = lua_isboolean(L, kept);
+  if (!target) self.layout.type = gpu_type_named(lua_tostring(L, kept));
+  const gpu_plan *plan = find_plan(&self, target, filters);
+  if (!target) {
+    do {
+      lua_settop(L, kept);
+      self.layout.type = gpu_lua_plan_applied(L, self.state, last, false)->result;
+    } while (!run_function(&self, gpu_lua_push_buffer(L, self.state, self.context, &self.layout, false)));
+  } else if (has_hazard(&self, plan, target)) {
+    const gpu_buffer *stage = gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false);
+    find_plan(&self, stage, false);
+    run_function(&self, stage);
+    deliver(&self, kept);
+  } else {
+    run_function(&self, target);
+  }
+  return 1;
+}
+
+const luaL_Reg gpu_elementwise_primitives[] = {
+    {"rule", make_rule}, {"apply", apply}, {"map", map}, {NULL, NULL}};

@@ -1,0 +1,136 @@
+#include "lua/dispatch/entries.h"
+
+#include "lua/buffer/methods.h"
+#include "lua/dispatch/elementwise.h"
+#include "lua/dispatch/primitives.h"
+#include "lua/planner/family.h"
+
+#include <string.h>
+
+#define SHORTCUTS 16
+#define MOST_VALUES 7 /* in a signature */
+
+/* An element-wise operation may name, as its second result, the rule that it applied to its own
+ * arguments. Later calls with the same signature then stay in C. */
+typedef struct {
+  uint64_t signature;
+  const gpu_context *context;
+  gpu_rule *rule;
+} shortcut;
+
+typedef struct {
+  const gpu_entry *entry;
+  int first; /* for a maker, where its own arguments start */
+  shortcut *shortcuts;
+} door;
+
+enum { DOOR = 2, OPERATION, MEMORY }; /* upvalues, after the state */
+
+/* A byte for each value: a buffer's type, or what kind of number it is. Operators treat 0 and 2
+ * apart. It is 0 if a value is anything else, or none is a live buffer. */
+static uint64_t sign(lua_State *L, const gpu_state *state, int count, gpu_context **context) {
+  enum { BOOLEAN = GPU_TYPE_COUNT, FLOAT, INTEGER };
+  uint64_t signature = 1;
+  *context = NULL;
+  for (int index = 1; index <= count; index++) {
+    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
+    unsigned kind = BOOLEAN;
+    if (buffer && gpu_buffer_is_live(buffer)) {
+      kind = buffer->layout.type;
+      *context = buffer->block->context;
+    } else if (lua_type(L, index) == LUA_TNUMBER) {
+      double value = lua_tonumber(L, index);
+      kind = (lua_isinteger(L, index) ? INTEGER : FLOAT) | (value == 0) << 6 | (value == 2) << 7;
+    } else if (!lua_isboolean(L, index)) {
+      return 0;
+    }
+    signature = signature << 8 | kind;
+  }
+  return *context && count <= MOST_VALUES ? signature : 0;
+}
+
+static shortcut *place_of(const door *self, uint64_t signature) {
+  return &self->shortcuts[signature * 0x9E3779B97F4A7C15U >> 60];
+}
+
+static int finish(lua_State *L, int status, lua_KContext count) {
+  if (status != LUA_OK && status != LUA_YIELD) gpu_family_raise(L);
+  door *self = lua_touserdata(L, lua_upvalueindex(DOOR));
+  gpu_rule *rule = lua_touserdata(L, -1);
+  gpu_context *context;
+  uint64_t signature = rule ? sign(L, gpu_lua_any_state(L), (int)count, &context) : 0;
+  if (signature && !self->shortcuts) {
+    void *memory = lua_newuserdatauv(L, SHORTCUTS * sizeof(shortcut), 0);
+    lua_replace(L, lua_upvalueindex(MEMORY));
+    self->shortcuts = memset(memory, 0, SHORTCUTS * sizeof(shortcut));
+  }
+  if (signature) *place_of(self, signature) = (shortcut){signature, context, rule};
+  lua_pop(L, 1);
+  return 1;
+}
+
+static GPU_RARE int run(lua_State *L, gpu_state *state, const door *self, int count) {
+  if (self->first == 2 && !gpu_lua_test_device(L, state, 1))
+    gpu_lua_bad_argument(L, 1, "device expected, got %s", gpu_lua_type_name(L, 1));
+  if (lua_isnil(L, lua_upvalueindex(OPERATION))) {
+    gpu_family_push(L, state, self->entry->family);
+    gpu_family_push(L, state, "gpu.array.primitives");
+    lua_getfield(L, -1, self->entry->group);
+    lua_getfield(L, -1, self->entry->name);
+    lua_replace(L, lua_upvalueindex(OPERATION));
+    lua_settop(L, count);
+  }
+  luaL_checkstack(L, count + 2, NULL);
+  lua_pushvalue(L, lua_upvalueindex(OPERATION));
+  if (self->first) lua_pushinteger(L, self->first);
+  for (int index = 1; index <= count; index++) lua_pushvalue(L, index);
+  /* A host's hook may yield in the family's code. */
+  return finish(L, lua_pcallk(L, count + (self->first > 0), 2, 0, count, finish), count);
+}
+
+static int enter(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  const door *self = lua_touserdata(L, lua_upvalueindex(DOOR));
+  int count = lua_gettop(L);
+  gpu_context *context;
+  uint64_t signature = self->shortcuts ? sign(L, state, count, &context) : 0;
+  const shortcut *known = signature ? place_of(self, signature) : NULL;
+  if (known && known->signature == signature && known->context == context &&
+      gpu_rule_try(L, state, known->rule, context))
+    return 1;
+  return run(L, state, self, count);
+}
+
+/* Adds the entries of a group to the table on top. */
+static void add_group(lua_State *L, gpu_state *state, const char *group, int first) {
+  for (const gpu_entry *entry = gpu_entries; entry->name; entry++) {
+    if (strcmp(entry->group, group) != 0) continue;
+    lua_pushlightuserdata(L, state);
+    *(door *)lua_newuserdatauv(L, sizeof(door), 0) = (door){entry, first, NULL};
+    lua_settop(L, lua_gettop(L) + MEMORY - DOOR);
+    lua_pushcclosure(L, enter, MEMORY);
+    lua_setfield(L, -2, entry->name);
+  }
+}
+
+void gpu_lua_define_operations(lua_State *L, gpu_state *state) {
+  int top = lua_gettop(L);
+  gpu_family_prepare(L, state, gpu_primitives_open);
+  lua_newtable(L);
+  gpu_lua_set_slot(L, state, GPU_SLOT_KEPT);
+  lua_newtable(L);
+  gpu_lua_set_slot(L, state, GPU_SLOT_APPLIED);
+  gpu_lua_push_slot(L, state, GPU_SLOT_BUFFER);
+  add_group(L, state, "operators", 0);
+  gpu_lua_push_buffer_methods(L, state);
+  add_group(L, state, "methods", 0);
+  gpu_lua_push_slot(L, state, GPU_SLOT_DEVICE);
+  lua_getfield(L, -1, "__index");
+  add_group(L, state, "makers", 2);
+  lua_settop(L, top);
+}
+
+void gpu_lua_set_operations(lua_State *L, gpu_state *state) {
+  add_group(L, state, "functions", 0);
+  add_group(L, state, "makers", 1);
+}

@@ -1,0 +1,261 @@
+#include "lua/dispatch/primitives.h"
+
+#include "core/queue/product.h"
+#include "lua/buffer/contents.h"
+#include "lua/buffer/create.h"
+#include "lua/buffer/element.h"
+#include "lua/buffer/shape.h"
+#include "lua/buffer/table.h"
+#include "lua/buffer/transfer.h"
+#include "lua/dispatch/applied.h"
+#include "lua/dispatch/checks.h"
+#include "lua/dispatch/elementwise.h"
+#include "lua/planner/intrinsics.h"
+
+static gpu_buffer *buffer_at(lua_State *L, int index) {
+  return gpu_lua_check_buffer(L, gpu_lua_state(L), index);
+}
+
+static int context_of(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  lua_pushlightuserdata(L, lua_isuserdata(L, 1) ? buffer_at(L, 1)->block->context
+                                                : gpu_lua_context(L, state, gpu_lua_test_device(L, state, 1)));
+  return 1;
+}
+
+static int traits(lua_State *L) {
+  const gpu_context *context = lua_touserdata(L, 1);
+  lua_newtable(L);
+  gpu_lua_set_text(L, "id", context->device->id);
+  gpu_lua_set_integer(L, "group", gpu_group_size(context->device));
+  gpu_lua_set_boolean(L, "f64", context->device->f64);
+  gpu_lua_set_boolean(L, "short_loops", context->device->short_loops);
+  gpu_lua_set_boolean(L, "has_library", context->backend->matmul != NULL);
+  gpu_lua_set_boolean(L, "reaches_pinned", context->backend->has.pinned_arguments);
+  return 1;
+}
+
+static int layout(lua_State *L) {
+  const gpu_buffer *buffer = buffer_at(L, 1);
+  gpu_lua_push_lengths(L, &buffer->layout);
+  gpu_lua_push_strides(L, buffer);
+  lua_pushinteger(L, (lua_Integer)buffer->offset);
+  return 3;
+}
+
+static void read_strides(lua_State *L, int index, int rank, ptrdiff_t *strides) {
+  for (int d = 0; d < rank; d++, lua_pop(L, 1)) {
+    lua_rawgeti(L, index, d + 1);
+    strides[d] = (ptrdiff_t)lua_tointeger(L, -1);
+  }
+}
+
+static int view(lua_State *L) {
+  gpu_type own = buffer_at(L, 1)->layout.type;
+  gpu_layout made = {.type = lua_isnoneornil(L, 5) ? own : gpu_lua_check_type(L, 5)};
+  ptrdiff_t strides[GPU_MAX_RANK];
+  gpu_lua_read_lengths(L, 2, &made);
+  bool dense = !lua_istable(L, 3);
+  if (!dense) read_strides(L, 3, made.rank, strides);
+  gpu_lua_push_view(L, gpu_lua_state(L), 1, &made,
+                    (ptrdiff_t)((size_t)lua_tointeger(L, 4) * gpu_type_sizes[own]), dense ? NULL : strides);
+  return 1;
+}
+
+static int merge(lua_State *L) {
+  gpu_buffer operand = {.strided = true};
+  gpu_lua_read_lengths(L, 2, &operand.layout);
+  gpu_walk walk;
+  gpu_walk_begin(&walk, &operand.layout);
+  for (int index = 3; lua_istable(L, index); index++) {
+    read_strides(L, index, walk.rank, operand.strides);
+    gpu_walk_add(&walk, &operand);
+  }
+  gpu_walk_merge(&walk, lua_toboolean(L, 1));
+  lua_createtable(L, (walk.count + 1) * walk.rank, 2);
+  for (int n = 0; n <= walk.count; n++) {
+    for (int d = 0; d < walk.rank; d++) {
+      lua_pushinteger(L, n ? walk.strides[n - 1][d] : (lua_Integer)walk.lengths[d]);
+      lua_rawseti(L, -2, n * walk.rank + d + 1);
+    }
+  }
+  gpu_lua_set_integer(L, "rank", (uint64_t)walk.rank);
+  gpu_lua_set_boolean(L, "narrow", gpu_walk_is_narrow(&walk));
+  return 1;
+}
+
+static int broadcasts(lua_State *L) {
+  gpu_layout both = buffer_at(L, 1)->layout;
+  bool together = gpu_layout_broadcast(&both, &buffer_at(L, 2)->layout);
+  lua_pushboolean(L, together);
+  lua_pushboolean(L, together && gpu_layout_same_shape(&both, &buffer_at(L, 1)->layout));
+  return 2;
+}
+
+static int make(lua_State *L, bool temporary) {
+  gpu_layout made = {.type = gpu_lua_check_type(L, 2)};
+  gpu_lua_read_lengths(L, 3, &made);
+  (temporary ? gpu_lua_push_temporary : gpu_lua_push_buffer)(
+      L, gpu_lua_state(L), lua_touserdata(L, 1), &made, lua_toboolean(L, 4));
+  return 1;
+}
+
+static int make_new(lua_State *L) {
+  return make(L, false);
+}
+
+static int make_temporary(lua_State *L) {
+  return make(L, true);
+}
+
+static int discard(lua_State *L) {
+  gpu_buffer_discard(buffer_at(L, 1));
+  return 0;
+}
+
+static int from_table(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  gpu_layout made = {.type = gpu_lua_check_type(L, 3)};
+  gpu_lua_measure_table(L, 2, &made);
+  gpu_lua_push_temporary(L, state, lua_touserdata(L, 1), &made, false);
+  gpu_lua_read_table(L, state, 2, &made, lua_gettop(L), true);
+  return 1;
+}
+
+static int copy(lua_State *L) {
+  gpu_lua_copy(L, gpu_lua_state(L), 1, 2);
+  return 0;
+}
+
+static int check_may_read(lua_State *L) {
+  gpu_error error;
+  if (!gpu_context_may_wait(lua_touserdata(L, 1), &error)) gpu_lua_raise(L, &error);
+  return 0;
+}
+
+static int read_last(lua_State *L) {
+  const gpu_buffer *buffer = buffer_at(L, 1);
+  size_t size = gpu_type_sizes[buffer->layout.type];
+  uint64_t element;
+  gpu_lua_read(L, gpu_lua_state(L), 1, buffer->bytes - size, size, &element);
+  gpu_lua_push_element(L, buffer->layout.type, &element);
+  return 1;
+}
+
+static int open_kernels(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  gpu_context *context = lua_touserdata(L, 1);
+  lua_getfield(L, 2, "name");
+  lua_getfield(L, 2, "failure");
+  lua_getfield(L, 2, "kernels");
+  lua_newtable(L);
+  lua_pushvalue(L, 2);
+  gpu_dispatch_compile(L, state, context);
+  for (int i = 1; lua_rawgeti(L, 5, i) != LUA_TNIL; i++) {
+    const char *name = lua_tostring(L, -1);
+    lua_pop(L, 1);
+    lua_pushlightuserdata(
+        L, gpu_dispatch_open(L, state, context, lua_tostring(L, 3), name, lua_tostring(L, 4)));
+    lua_setfield(L, 6, name);
+  }
+  lua_pop(L, 1);
+  gpu_dispatch_keep(L, state);
+  return 1;
+}
+
+/* `false` stands for no buffer, and a list for its words. */
+static void list_arguments(lua_State *L, int first, gpu_arguments *list) {
+  list->count = 0;
+  for (int index = first, top = lua_gettop(L); index <= top; index++) {
+    int type = lua_type(L, index);
+    if (type == LUA_TNUMBER) {
+      gpu_arguments_add_word(list, (uint64_t)lua_tointeger(L, index));
+    } else if (type != LUA_TTABLE) {
+      gpu_arguments_add_buffer(list, lua_touserdata(L, index));
+    } else {
+      for (int i = 1; lua_rawgeti(L, index, i) != LUA_TNIL; i++, lua_pop(L, 1))
+        gpu_arguments_add_word(list, (uint64_t)lua_tointeger(L, -1));
+      lua_pop(L, 1);
+    }
+  }
+}
+
+static int launch(lua_State *L) {
+  gpu_arguments list;
+  list_arguments(L, 3, &list);
+  gpu_dispatch_launch(L, lua_touserdata(L, 1), (size_t)lua_tointeger(L, 2), &list);
+  return 0;
+}
+
+static void push_given(lua_State *L, const void *key) {
+  (void)key;
+  lua_pushvalue(L, 4);
+}
+
+/* Takes a key, the function, a context and a description. With groups and arguments after those it
+ * launches the plan, if that gives the type of the first argument. */
+static int launch_function(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  size_t groups = (size_t)lua_tointeger(L, 5);
+  gpu_arguments list;
+  list_arguments(L, 6, &list);
+  lua_pushvalue(L, 1);
+  gpu_applied_find(L, state, lua_touserdata(L, 3), lua_tostring(L, -1), lua_rawlen(L, -1), push_given);
+  gpu_plan *plan;
+  int attempt = 0;
+  do plan = gpu_lua_plan_applied(L, state, GPU_CALL_FUNCTION, groups > 0);
+  while (groups > 0 && plan->result == buffer_at(L, 6)->layout.type &&
+         !gpu_applied_launch(L, state, plan, groups, &list, attempt++));
+  lua_pushstring(L, gpu_type_names[plan->result]);
+  return 1;
+}
+
+static int quotient(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)((lua_Unsigned)lua_tointeger(L, 1) / (lua_Unsigned)lua_tointeger(L, 2)));
+  return 1;
+}
+
+static int draw(lua_State *L) {
+  gpu_session *session = &gpu_lua_state(L)->session;
+  lua_pushinteger(L, (lua_Integer)session->seed);
+  lua_pushinteger(L, (lua_Integer)session->draws++);
+  return 2;
+}
+
+static int offer_product(lua_State *L) {
+  gpu_buffer *buffers[] = {buffer_at(L, 1), buffer_at(L, 2), buffer_at(L, 3)};
+  gpu_memory at[3];
+  for (int n = 0; n < 3; n++) at[n] = gpu_range_memory(gpu_lua_range(L, gpu_lua_state(L), n + 1));
+  gpu_product product = {buffers[0]->layout.type == GPU_F64, (size_t)lua_tointeger(L, 4),
+                         (size_t)lua_tointeger(L, 5), (size_t)lua_tointeger(L, 6), at[0], at[1], at[2]};
+  gpu_error error;
+  bool queued = false;
+  if (!gpu_product_offer(&product, buffers[0]->block, buffers[1]->block, buffers[2]->block, &queued, &error))
+    gpu_lua_raise(L, &error);
+  if (queued) return 0;
+  lua_pushstring(L, error.text);
+  lua_pushstring(L, error.kind == GPU_NOT_SUPPORTED ? "info" : "warning");
+  return 2;
+}
+
+int gpu_primitives_open(lua_State *L) {
+  static const luaL_Reg own[] = {
+      {"context", context_of}, {"traits", traits}, {"layout", layout}, {"view", view}, {"merge", merge},
+      {"broadcasts", broadcasts}, {"new", make_new}, {"temporary", make_temporary}, {"discard", discard},
+      {"from_table", from_table}, {"copy", copy}, {"check_may_read", check_may_read}, {"read_last", read_last},
+      {"kernels", open_kernels}, {"launch", launch}, {"launch_function", launch_function}, {"draw", draw}, {"quotient", quotient},
+      {"offer_product", offer_product}, {NULL, NULL}};
+  static const char *const groups[] = {"methods", "operators", "functions", "makers"};
+  gpu_state *state = gpu_lua_any_state(L);
+  lua_newtable(L);
+  gpu_lua_set_functions(L, state, own);
+  gpu_lua_set_functions(L, state, gpu_check_primitives);
+  gpu_lua_set_functions(L, state, gpu_elementwise_primitives);
+  lua_pushcfunction(L, gpu_lua_identity);
+  lua_setfield(L, -2, "identity");
+  for (size_t i = 0; i < GPU_COUNT(groups); i++) {
+    lua_newtable(L);
+    lua_setfield(L, -2, groups[i]);
+  }
+  return 1;
+}
