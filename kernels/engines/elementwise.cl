@@ -70,7 +70,7 @@ KERNEL KERNEL_NAME(global R *result, ulong result_start,
 // The result, and each input whose ALIGNED_n is set, has every item's lanes in one wide load.
 #define LOAD(n, type)                                                                              \
   PACK(type) pack##n;                                                                              \
-  if (ALIGNED_##n)                                                                        \
+  if (ALIGNED_##n)                                                                                 \
     pack##n.whole = ((global const JOIN(type, LANES) *)input##n)[places[n] / LANES];               \
   else                                                                                             \
     _Pragma("unroll") for (int lane = 0; lane < LANES; lane++) pack##n.at[lane] = FROM_PLACE(n);

@@ -1,5 +1,5 @@
-// The sum, by `combine`, of `value` over the earlier items of the group. All items must call it. `shared` has
-// GROUP + GROUP / 16 + 1 elements, and may be used again after the next barrier.
+// The sum, by `combine`, of `value` over the earlier items of the group. All items must call it.
+// `shared` has GROUP + GROUP / 16 + 1 elements, and may be used again after the next barrier.
 SCANNED scan_group(SCANNED value, local SCANNED *shared) {
 #if GROUP == 1
   return 0;

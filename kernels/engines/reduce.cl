@@ -1,9 +1,10 @@
 // The reduce engine: one pass, which reduces each `chunk` elements of each line to one part. The
-// walk ACROSS finds a line, and ALONG an element in it. The order of additions depends on the layout
-// and the device alone, so every run gives the same bits.
+// walk ACROSS finds a line, and ALONG an element in it. The order of additions depends on the
+// layout and the device alone, so every run gives the same bits.
 //
 // With COMBINES it adds by `combine`, from 0. Otherwise it keeps the element that `displaces` the
-// others, and with POSITIONS also where that is. A second operand then has the last pass's positions.
+// others, and with POSITIONS also where that is. A second operand then has the last pass's
+// positions.
 
 typedef struct {
   C value;

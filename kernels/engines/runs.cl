@@ -1,6 +1,6 @@
 // The reduce engine's schedule for a script's function, which need not commute: each item folds
-// `run` neighbours from the left. The first pass reads `a` and starts from `initial`. Each later one
-// reads the results of the last, which stand for `span` elements each.
+// `run` neighbours from the left. The first pass reads `a` and starts from `initial`. Each later
+// one reads the results of the last, which stand for `span` elements each.
 
 #define FETCH(i) (span == 1 ? (R)A_VALUE(a[a_start + PLACE(i)]) : partials[i])
 

@@ -1,5 +1,6 @@
 // The scan engine: running sums by `combine`, from 0, in tiles of GROUP * STEPS. `totals` adds up
-// each tile; those are summed in the same way; and `scan` starts each tile from the total before it.
+// each tile; those are summed in the same way; and `scan` starts each tile from the total before
+// it.
 
 #define TILE (GROUP * STEPS)
 #define FETCH(i) ((i) < count ? (C)A_VALUE(a[a_start + PLACE(i)]) : 0)

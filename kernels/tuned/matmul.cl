@@ -7,8 +7,7 @@
 
 #if SHORT_LOOPS
 // An item makes one element, with 16 products in each step of its loop. A group is a square of 16.
-#define PRODUCT(i)                                                                                 \
-  sum += (C)A_VALUE(a[step + (i)]) * (C)A_VALUE(b[(step + (i)) * n]);
+#define PRODUCT(i) sum += (C)A_VALUE(a[step + (i)]) * (C)A_VALUE(b[(step + (i)) * n]);
 #define FOUR(i) PRODUCT(i) PRODUCT(i + 1) PRODUCT(i + 2) PRODUCT(i + 3)
 
 KERNEL matmul(OPERANDS) {
@@ -34,8 +33,7 @@ KERNEL matmul(OPERANDS) {
     for (ulong step = 0; step < k; step++) {
       C factor = A_VALUE(a[a_start + row * k + step]);
       global const A *from = b + b_start + step * n + left;
-      for (uint x = 0; x < width; x++)
-        sums[x] += factor * (C)A_VALUE(from[x]);
+      for (uint x = 0; x < width; x++) sums[x] += factor * (C)A_VALUE(from[x]);
     }
     for (uint x = 0; x < width; x++) result[row * n + left + x] = TO_R(sums[x]);
   }
@@ -66,7 +64,7 @@ typedef union {
   do {                                                                                             \
     _Pragma("unroll") for (int product = 0; product < 64; product++) {                             \
       int j = product / 8, i = COLUMN(j, product % 8);                                             \
-      sums[j][i] += p[from].at[j] * q[from].at[i];                        \
+      sums[j][i] += p[from].at[j] * q[from].at[i];                                                 \
     }                                                                                              \
   } while (0)
 

@@ -235,7 +235,6 @@ typedef struct gpu_recording {
   size_t count, bytes;
   bool of_finalizer;
   struct gpu_recording *outer; /* the one whose making that finalizer interrupted */
-  bool takes_scratch;          /* an operation in place is making buffers of its own */
   struct gpu_recording *next, **link;
 } gpu_recording;
 

@@ -27,8 +27,7 @@ static const struct {
 } makers[] = {
     {"buffer", gpu_make_buffer},       {"empty", gpu_make_empty},   {"pinned", gpu_make_pinned},
     {"frombytes", gpu_make_frombytes}, {"load", gpu_make_load},     {"kernel", gpu_make_kernel},
-    {"program", gpu_make_program},        
-           {"stream", gpu_make_stream}, {"event", gpu_make_event},
+    {"program", gpu_make_program},     {"stream", gpu_make_stream}, {"event", gpu_make_event},
     {"record", gpu_make_recording},    {"time", gpu_make_time},     {"profile", gpu_make_profile}};
 
 static void define_types(lua_State *L, gpu_state *state) {

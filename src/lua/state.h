@@ -63,7 +63,7 @@ typedef struct {
   gpu_context *default_context;
   gpu_log_level log_level;
   bool warned_of_cpu;
-  gpu_run *runs;                /* the latest first */
+  gpu_run *runs; /* the latest first */
   bool limited;
   luagpu_Limits limits;
   gpu_text table_words; /* the lists that the Lua kernel being launched reads */

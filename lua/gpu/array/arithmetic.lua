@@ -71,7 +71,12 @@ local function apply(operator, ...)
   end
   local source = operator[types.is_float(computed) and "float" or computed] or operator.any
   local rule = rules.get(operator.name, source, result, { computed, computed })
-  return primitives.apply(rule, nil, rules.wrapped(1, computed, a, b), rules.wrapped(2, computed, b, a)),
+  return primitives.apply(
+    rule,
+    nil,
+    rules.wrapped(1, computed, a, b),
+    rules.wrapped(2, computed, b, a)
+  ),
     rule
 end
 

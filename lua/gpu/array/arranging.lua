@@ -70,7 +70,12 @@ function methods.transpose(...)
   elseif #shape ~= 2 then
     refuse(1, "two dimensions expected, got " .. check.describe(buffer))
   end
-  primitives.check_no_more("transpose exchanges two dimensions", true, select(2, ...) and 4 or 2, ...)
+  primitives.check_no_more(
+    "transpose exchanges two dimensions",
+    true,
+    select(2, ...) and 4 or 2,
+    ...
+  )
   if #shape ~= 2 or a == b or not buffer.dense or buffer.count == 0 then
     local view = views.exchange(buffer, a, b)
     local copy = view:clone()
@@ -81,7 +86,8 @@ function methods.transpose(...)
   local result = primitives.new(device.context, buffer.type, { shape[2], shape[1] })
   local description =
     { engine = "transpose", name = "transpose", kernels = { "transpose" }, operands = { bits } }
-  local program = device.programs["transpose" .. bits] or devices.open(device, "transpose" .. bits, description)
+  local program = device.programs["transpose" .. bits]
+    or devices.open(device, "transpose" .. bits, description)
   local tiles = devices.divide_up(shape[1], TILE_SIDE) * devices.divide_up(shape[2], TILE_SIDE)
   primitives.launch(program.transpose, tiles, result, buffer, shape[1], shape[2])
   return result

@@ -26,7 +26,8 @@ local OPERATORS = {
 ---@return gpu.Buffer|number|boolean value that is no float
 local function check_bits(position, value)
   if type(value) == "number" then
-    return math.tointeger(value) or primitives.refuse(position, "number has no integer representation")
+    return math.tointeger(value)
+      or primitives.refuse(position, "number has no integer representation")
   elseif type(value) == "userdata" and types.is_float(value.type) then
     local got = check.describe(value --[[@as gpu.Buffer]])
     primitives.refuse(position, "integers or bool expected, got " .. got .. "; convert it first")

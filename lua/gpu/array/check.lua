@@ -31,7 +31,10 @@ end
 ---@param b gpu.Buffer
 ---@param rule string
 function check.mismatch(position, a, b, rule)
-  refuse(position, check.describe(a) .. " and " .. check.describe(b) .. " do not go together: " .. rule)
+  refuse(
+    position,
+    check.describe(a) .. " and " .. check.describe(b) .. " do not go together: " .. rule
+  )
 end
 
 ---@param position integer
@@ -73,7 +76,12 @@ function check.value(buffers, position, ...)
   check.beside(buffers[1], position, ...)
   for index = 1, #buffers do
     if not primitives.broadcasts(buffers[index], value) then
-      check.mismatch(position, buffers[index], value, "from the last, dimensions must be equal or 1")
+      check.mismatch(
+        position,
+        buffers[index],
+        value,
+        "from the last, dimensions must be equal or 1"
+      )
     end
   end
   buffers[#buffers + 1] = value

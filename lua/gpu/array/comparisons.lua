@@ -109,7 +109,10 @@ function operators.__lt()
 end
 
 function operators.__le()
-  primitives.refuse(nil, "'<=' and '>=' give one answer in Lua; a:le(b) and a:ge(b) compare buffers, as a:lt(b) does")
+  primitives.refuse(
+    nil,
+    "'<=' and '>=' give one answer in Lua; a:le(b) and a:ge(b) compare buffers, as a:lt(b) does"
+  )
 end
 
 local CLOSE = [[function(a, b, rtol, atol)

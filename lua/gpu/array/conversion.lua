@@ -26,8 +26,16 @@ local function to_integer(to, from)
   local least, most, above = range_of(to)
   if types.is_float(from) then
     local upper = to == "u64" and " elseif x >= 2 ^ 63 then return (x - 2 ^ 64) | 0" or ""
-    return 'x = device("rint", x) if x ~= x then return 0 elseif x <= ' .. least .. " then return " .. least
-      .. " elseif x >= " .. above .. " then return " .. most .. upper .. " end return x | 0",
+    return 'x = device("rint", x) if x ~= x then return 0 elseif x <= '
+      .. least
+      .. " then return "
+      .. least
+      .. " elseif x >= "
+      .. above
+      .. " then return "
+      .. most
+      .. upper
+      .. " end return x | 0",
       from
   elseif to == "u64" then
     return "return math.max(x, 0)", from
@@ -48,8 +56,12 @@ local function to_float(to, from)
   if types.size[types.computed[operand]] <= types.size[to] then
     return "return x", operand
   end
-  return "if math.abs(x) > " .. largest .. " and math.abs(x) < math.huge then x = "
-    .. 'device("copysign", ' .. largest .. ", x) end return "
+  return "if math.abs(x) > "
+    .. largest
+    .. " and math.abs(x) < math.huge then x = "
+    .. 'device("copysign", '
+    .. largest
+    .. ", x) end return "
     .. (to == "f16" and from == "f64" and 'device("gpu_round_to_odd", x)' or "x"),
     operand
 end

@@ -24,7 +24,8 @@ end
 ---@return integer start
 ---@return integer step
 local function count_integers(element, position, ...)
-  local start, last = primitives.check_integer(position, ...), primitives.check_integer(position + 1, ...)
+  local start, last =
+    primitives.check_integer(position, ...), primitives.check_integer(position + 1, ...)
   local step = select(position + 2, ...) == nil and 1 or primitives.check_integer(position + 2, ...)
   if step > 0 and start > last or step < 0 and start < last then
     return 0, start, step
@@ -45,7 +46,8 @@ end
 ---@return number start
 ---@return number step
 local function count_floats(element, position, ...)
-  local start, last = primitives.check_number(position, ...), primitives.check_number(position + 1, ...)
+  local start, last =
+    primitives.check_number(position, ...), primitives.check_number(position + 1, ...)
   local step = select(position + 2, ...) == nil and 1 or primitives.check_number(position + 2, ...)
   local steps = (last - start) / step
   if step - step ~= 0 or steps - steps ~= 0 or steps >= 2 ^ 62 then

@@ -83,7 +83,9 @@ local function check_initial(source, ...)
   local initial = select(3, ...)
   if select("#", ...) < 3 then
     refuse(3, "number expected, got no value; give an initial value")
-  elseif type(initial) ~= "number" and not (type(initial) == "boolean" and source.type == "bool") then
+  elseif
+    type(initial) ~= "number" and not (type(initial) == "boolean" and source.type == "bool")
+  then
     refuse(3, "number expected, got " .. primitives.type_name(3, ...))
   end
   primitives.check_no_more("reduce runs over all elements", true, 4, ...)
@@ -100,7 +102,9 @@ function methods.reduce(...)
   end
   local device, shape, strides = devices.of(source), primitives.layout(source)
   local walk = source.dense and { rank = 0 } or primitives.merge(false, shape, strides)
-  local wanted = type(initial) == "boolean" and "bool" or math.type(initial) == "float" and "f32" or nil
+  local wanted = type(initial) == "boolean" and "bool"
+    or math.type(initial) == "float" and "f32"
+    or nil
   local key = "reduce" .. source.type .. (wanted or "") .. walk.rank .. tostring(walk.narrow)
   local description = {
     engine = "runs",
@@ -116,8 +120,23 @@ function methods.reduce(...)
   local count, span, partials = source.count, 1, false
   repeat
     local runs = devices.divide_up(count, run)
-    local result, groups = primitives.temporary(device.context, element, runs), devices.divide_up(runs, device.group)
-    local made = primitives.launch_function(key, f, device.context, description, groups, result, source, partials, count, run, span, word, walk)
+    local result, groups =
+      primitives.temporary(device.context, element, runs), devices.divide_up(runs, device.group)
+    local made = primitives.launch_function(
+      key,
+      f,
+      device.context,
+      description,
+      groups,
+      result,
+      source,
+      partials,
+      count,
+      run,
+      span,
+      word,
+      walk
+    )
     if made ~= element then
       refuse(nil, "gpu: not allowed: an upvalue changed its type during 'reduce'")
     elseif partials then

@@ -27,7 +27,9 @@ local logged = {}
 ---@return boolean queued
 local function by_library(device, result, a, b, m, n, k)
   local suits = a.type == "f32" or a.type == "f64" and device.f64
-  if not (device.has_library and suits and 1.0 * m * n * k >= LIBRARY_WORK) or device.short_loops then
+  if
+    not (device.has_library and suits and 1.0 * m * n * k >= LIBRARY_WORK) or device.short_loops
+  then
     return false
   end
   local reason, level = primitives.offer_product(result, a, b, m, n, k)
@@ -49,7 +51,9 @@ end
 local function by_kernel(device, result, a, b, m, n, k)
   local element, side = a.type, device.short_loops and SHORT_SIDE or SIDE
   if device.short_loops and k > SHORT_DEPTH then
-    local text = " cuts long loops short, so an inner dimension can be " .. SHORT_DEPTH .. " at most"
+    local text = " cuts long loops short, so an inner dimension can be "
+      .. SHORT_DEPTH
+      .. " at most"
     primitives.refuse(nil, "gpu: not supported: the driver of " .. device.id .. text)
   end
   local wrapping = types.size[element] == 8 and "u64" or "u32"

@@ -41,7 +41,8 @@ local function choose_chunk(device, by_rows, lines, length)
     return grain * least
   end
   local grains = math.max(divide_up(divide_up(length, divide_up(wanted, lines)), grain), least)
-  return grain * (device.short_loops and math.min(grains, math.floor(LONGEST_LOOP / BATCH)) or grains)
+  return grain
+    * (device.short_loops and math.min(grains, math.floor(LONGEST_LOOP / BATCH)) or grains)
 end
 
 ---@param length integer

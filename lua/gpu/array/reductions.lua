@@ -24,10 +24,13 @@ end
 -- NaN displaces every number.
 for name, symbol in next, { min = "<", max = ">" } do
   local displaces = "function(new, old) return new " .. symbol .. " old or new ~= new end"
-  local unsigned = "function(new, old) return (new ~ math.mininteger) " .. symbol .. " (old ~ math.mininteger) end"
+  local unsigned = "function(new, old) return (new ~ math.mininteger) "
+    .. symbol
+    .. " (old ~ math.mininteger) end"
   local advice = "; b:map(math." .. name .. ", x) compares each element with x"
   REDUCTIONS[name] = { name = name, displaces = displaces, u64 = unsigned, advice = advice }
-  REDUCTIONS["arg" .. name] = { name = "arg" .. name, displaces = displaces, u64 = unsigned, positions = true }
+  REDUCTIONS["arg" .. name] =
+    { name = "arg" .. name, displaces = displaces, u64 = unsigned, positions = true }
 end
 
 ---@param reduction gpu.array.Reduction

@@ -47,7 +47,12 @@ end
 local function launch(scan, kernel, result, before, kept)
   local source, walk, device = scan.source, scan.walk, scan.device
   local moved = kept and types.bits[kept.type]
-  local key = scan.name .. kernel .. source.type .. (moved or "") .. walk.rank .. tostring(walk.narrow)
+  local key = scan.name
+    .. kernel
+    .. source.type
+    .. (moved or "")
+    .. walk.rank
+    .. tostring(walk.narrow)
   local program = device.programs[key]
     or devices.open(device, key, {
       engine = "scan",
@@ -61,7 +66,16 @@ local function launch(scan, kernel, result, before, kept)
       rank = walk.rank,
       narrow = walk.narrow,
     })
-  primitives.launch(program[kernel], scan.tiles, result, source, before, kept or false, source.count, walk)
+  primitives.launch(
+    program[kernel],
+    scan.tiles,
+    result,
+    source,
+    before,
+    kept or false,
+    source.count,
+    walk
+  )
 end
 
 ---@param scan gpu.array.Scan
@@ -99,7 +113,8 @@ function scans.flagged(source, flags)
     return primitives.new(scan.device.context, source.type, 0)
   end
   local before, dense = sum_tiles(scan), copies.dense(source)
-  local result = primitives.new(scan.device.context, source.type, primitives.read_last(before) --[[@as integer]])
+  local result =
+    primitives.new(scan.device.context, source.type, primitives.read_last(before) --[[@as integer]])
   launch(scan, "compact", result, before, dense)
   primitives.discard(before)
   copies.release(dense, source)

@@ -30,7 +30,10 @@ end
 ---@return integer
 local function check_integer(value)
   return type(value) == "number" and math.tointeger(value)
-    or refuse("a slice has whole numbers, not " .. (type(value) == "number" and value or "a " .. type(value)))
+    or refuse(
+      "a slice has whole numbers, not "
+        .. (type(value) == "number" and value or "a " .. type(value))
+    )
 end
 
 ---@param buffer gpu.Buffer
@@ -41,7 +44,14 @@ end
 local function check_index(buffer, d, length, value)
   local index = check_integer(value)
   if index == 0 or index > length or index < -length then
-    refuse("index " .. index .. " is out of range for dimension " .. d .. " of " .. check.describe(buffer))
+    refuse(
+      "index "
+        .. index
+        .. " is out of range for dimension "
+        .. d
+        .. " of "
+        .. check.describe(buffer)
+    )
   end
   return index < 0 and length + index + 1 or index
 end
@@ -53,7 +63,13 @@ end
 local function slice(buffer, parts)
   local shape, strides = primitives.layout(buffer)
   if not is_list(parts, #shape) then
-    refuse("a slice of " .. check.describe(buffer) .. " is a list of up to " .. #shape .. " numbers or ranges; {} takes a whole dimension")
+    refuse(
+      "a slice of "
+        .. check.describe(buffer)
+        .. " is a list of up to "
+        .. #shape
+        .. " numbers or ranges; {} takes a whole dimension"
+    )
   end
   local lengths, steps, shift = {}, {}, 0
   for d = 1, #shape do
@@ -102,7 +118,10 @@ local function assign(target, source)
   ---@cast spread gpu.Buffer
   local context = devices.of(target).context
   local pinned = select(2, primitives.check_buffer(1, source))
-  if (pinned or devices.of(source).context ~= context) and (source.type ~= target.type or not spread.dense) then
+  if
+    (pinned or devices.of(source).context ~= context)
+    and (source.type ~= target.type or not spread.dense)
+  then
     local near = primitives.temporary(context, source.type, (primitives.layout(source)))
     primitives.copy(near, source)
     assign(target, near)

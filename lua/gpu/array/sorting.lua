@@ -79,7 +79,13 @@ function methods.argsort(...)
   end
   for byte = 0, bytes - 1 do
     local to = (bytes - 1 - byte) % 2 + 1 -- so that the last pass fills the first
-    run_pass(keys[to], byte > 0 and keys[3 - to] or source, positions[to], positions[3 - to], 8 * byte)
+    run_pass(
+      keys[to],
+      byte > 0 and keys[3 - to] or source,
+      positions[to],
+      positions[3 - to],
+      8 * byte
+    )
   end
   for _, temporary in next, { keys[1], keys[2], positions[2] } do
     primitives.discard(temporary)

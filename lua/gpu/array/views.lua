@@ -103,7 +103,8 @@ function methods.reshape(...)
     refuse(free[2] + 1, "only one length can be -1")
   elseif free[1] then
     local divides = known > 0 and count % known == 0
-    shape[free[1]], known = divides and primitives.quotient(count, known) or -1, divides and count or -1
+    shape[free[1]], known =
+      divides and primitives.quotient(count, known) or -1, divides and count or -1
   end
   if known ~= count then
     local elements = " does not have the " .. count .. " elements of "
@@ -113,7 +114,11 @@ function methods.reshape(...)
   end
   local old, strides = primitives.layout(buffer)
   local text = " of this view of " .. check.describe(buffer) .. " would need a copy; clone it first"
-  return view(buffer, shape, restride(old, strides, shape) or refuse(2, check.spell(buffer.type, shape) .. text))
+  return view(
+    buffer,
+    shape,
+    restride(old, strides, shape) or refuse(2, check.spell(buffer.type, shape) .. text)
+  )
 end
 
 function methods.view(...)
@@ -126,7 +131,10 @@ function methods.view(...)
   elseif bytes % size ~= 0 then
     refuse(2, "the last dimension has " .. bytes .. " bytes, not a multiple of " .. size)
   elseif offset % size ~= 0 then
-    refuse(2, "the view starts at byte " .. offset .. ", not a multiple of " .. size .. "; clone it first")
+    refuse(
+      2,
+      "the view starts at byte " .. offset .. ", not a multiple of " .. size .. "; clone it first"
+    )
   end
   shape[#shape] = primitives.quotient(bytes, size)
   return view(buffer, shape, nil, 0, element)
@@ -136,7 +144,10 @@ function methods.permute(...)
   local buffer, shape, strides = open(...)
   local order, lengths, steps = check.dimensions(#shape, "", 2, ...), {}, {}
   if #order < #shape then
-    refuse(#order + 2, "all " .. #shape .. " dimensions of " .. check.describe(buffer) .. " expected")
+    refuse(
+      #order + 2,
+      "all " .. #shape .. " dimensions of " .. check.describe(buffer) .. " expected"
+    )
   end
   for d = 1, #order do
     lengths[d], steps[d] = shape[order[d]], strides[order[d]]
@@ -225,7 +236,10 @@ function methods.expand(...)
       or refuse(free[index] + 1, "a new dimension needs a length, not -1")
   end
   return #shape >= #own and views.expand(buffer, shape)
-    or refuse(2, check.describe(buffer) .. " does not broadcast to " .. check.spell(buffer.type, shape))
+    or refuse(
+      2,
+      check.describe(buffer) .. " does not broadcast to " .. check.spell(buffer.type, shape)
+    )
 end
 
 function methods.windows(...)

@@ -22,7 +22,10 @@ function engines.request(description, context, group)
   local macros, text = source.spell(template, description, group, simulated)
   local functions = template.functions
     and require("gpu.compiler.scalars").compile(template.functions, device, native.resource)
-  return request.generated(macros .. (functions or "") .. text, simulated and "-w -cl-opt-disable" or "-w")
+  return request.generated(
+    macros .. (functions or "") .. text,
+    simulated and "-w -cl-opt-disable" or "-w"
+  )
 end
 
 return engines

@@ -22,7 +22,9 @@ end
 ---@param text string an element in memory
 ---@return string expression of its value; that of a bool is 0 or 1
 function source.value(element, text)
-  return (element == "f16" and "from_half(%s)" or element == "bool" and "((%s) != 0)" or "(%s)"):format(text)
+  return (element == "f16" and "from_half(%s)" or element == "bool" and "((%s) != 0)" or "(%s)"):format(
+    text
+  )
 end
 
 ---Defines the parameters that hold a walk, as kernels/engines/layout.cl takes it.
@@ -70,7 +72,8 @@ end
 function source.spell(template, description, group, simulated)
   local defines, lines = template.defines, {}
   defines.GROUP, defines.INLINE = group, simulated and "" or "__attribute__((always_inline))"
-  defines.NARROW, defines.USES_F16 = description.narrow or false, defines.USES_F16 or description.result == "f16"
+  defines.NARROW, defines.USES_F16 =
+    description.narrow or false, defines.USES_F16 or description.result == "f16"
   for _, element in ipairs(description.operands) do
     defines.USES_F16 = defines.USES_F16 or element == "f16"
   end

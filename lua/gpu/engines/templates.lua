@@ -32,7 +32,8 @@ end
 ---@return string expression
 local function number(element, word)
   local format = element == "f32" and "as_float((uint)%s)" or element == "f64" and "as_double(%s)"
-  return format and format:format(word) or source.value(element, ("(%s)%s"):format(source.stored(element), word))
+  return format and format:format(word)
+    or source.value(element, ("(%s)%s"):format(source.stored(element), word))
 end
 
 ---It applies a rule's function if the description has one, and otherwise a script's.
@@ -66,12 +67,17 @@ function templates.elementwise(description)
     types[#types + 1], arguments[#arguments + 1] = "i64", "(long)(position)"
   end
   source.walk(defines, "WALK", description.rank, count)
-  defines["INPUTS(X)"], defines.NUMBERS, defines.OPERANDS = table.concat(inputs, " "), table.concat(numbers), count
-  defines["CALL(AT, position)"] = (rule and "scalar(%s)" or "lua_function(%s FUNCTION_ARGUMENTS)"):format(table.concat(arguments, ", "))
+  defines["INPUTS(X)"], defines.NUMBERS, defines.OPERANDS =
+    table.concat(inputs, " "), table.concat(numbers), count
+  defines["CALL(AT, position)"] = (rule and "scalar(%s)" or "lua_function(%s FUNCTION_ARGUMENTS)"):format(
+    table.concat(arguments, ", ")
+  )
   local functions
   if rule then
-    defines.KERNEL_NAME, defines.FUNCTION_PARAMETERS = description.rank > 0 and "strided" or "flat", ""
-    functions = { { name = "scalar", source = rule.source, operands = types, result = rule.result } }
+    defines.KERNEL_NAME, defines.FUNCTION_PARAMETERS =
+      description.rank > 0 and "strided" or "flat", ""
+    functions =
+      { { name = "scalar", source = rule.source, operands = types, result = rule.result } }
   end
   local files = { description.rank > 0 and LAYOUT or nil }
   files[#files + 1] = "engines/elementwise.cl"
@@ -79,13 +85,15 @@ function templates.elementwise(description)
 end
 
 function templates.reduce(description)
-  local reduction, c, defines = description.reduction, description.computed, source.typed(description)
+  local reduction, c, defines =
+    description.reduction, description.computed, source.typed(description)
   local operands, pair = description.operands[2] and 2 or 1, { c, c }
   source.walk(defines, "ACROSS", description.across, operands)
   source.walk(defines, "ALONG", description.along, operands)
   defines.OPERANDS, defines.ADJACENT = operands, description.adjacent
   defines.COMBINES, defines.FINISHES = reduction.combine ~= nil, reduction.finish ~= nil
-  defines.POSITIONS, defines.PAIRS = reduction.positions or false, operands == 2 and not reduction.positions
+  defines.POSITIONS, defines.PAIRS =
+    reduction.positions or false, operands == 2 and not reduction.positions
   local displaces = c == "u64" and reduction.u64 or reduction.displaces
   local functions = {
     displaces and { name = "displaces", source = displaces, operands = pair, result = "bool" }
@@ -111,7 +119,9 @@ function templates.scan(description)
   return {
     files = { LAYOUT, "engines/group_scan.cl", "engines/scan.cl" },
     defines = defines,
-    functions = { { name = "combine", source = description.combine, operands = { c, c }, result = c } },
+    functions = {
+      { name = "combine", source = description.combine, operands = { c, c }, result = c },
+    },
   }
 end
 

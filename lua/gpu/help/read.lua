@@ -3,7 +3,8 @@
 -- A file's second line is its title. Each paragraph of `---` lines, with the line of code after it,
 -- is an entry. A device's method without a description belongs to the function of its name.
 
-local FILES = { "devices", "buffers", "operations", "kernels", "streams", "doctor" }
+local FILES =
+  { "devices", "buffers", "views", "operations", "comparing", "kernels", "streams", "doctor" }
 
 ---@class gpu.help.Member a field, a parameter or a result
 ---@field name string

@@ -158,6 +158,6 @@ static int convert(lua_State *L) {
   return copy_in_place(L, true);
 }
 
-const luaL_Reg gpu_contents_methods[] = {
-    {"write", overwrite}, {"fill", fill},       {"totable", totable}, {"tobytes", tobytes},
-    {"save", save},       {"clone", duplicate}, {"convert", convert}, {NULL, NULL}};
+const luaL_Reg gpu_contents_methods[] = {{"write", overwrite}, {"fill", fill}, {"totable", totable},
+                                         {"tobytes", tobytes}, {"save", save}, {"clone", duplicate},
+                                         {"convert", convert}, {NULL, NULL}};

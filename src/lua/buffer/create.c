@@ -17,7 +17,7 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
 }
 
 gpu_buffer *gpu_lua_push_temporary(lua_State *L, gpu_state *state, gpu_context *context,
-                                const gpu_layout *layout, bool pinned) {
+                                   const gpu_layout *layout, bool pinned) {
   context = gpu_lua_context(L, state, context);
   gpu_buffer *buffer = gpu_lua_new(L, state, GPU_SLOT_BUFFER, sizeof *buffer, 0);
   buffer->layout = *layout;

@@ -36,7 +36,8 @@ static int free_now(lua_State *L) {
 static ptrdiff_t shift_to(const gpu_buffer *buffer, size_t position) {
   size_t size = gpu_type_sizes[buffer->layout.type];
   if (buffer->strided) return (ptrdiff_t)(position * size) * buffer->strides[0];
-  return (ptrdiff_t)(position * (buffer->layout.rank > 1 ? buffer->bytes / buffer->layout.shape[0] : size));
+  return (ptrdiff_t)(position *
+                     (buffer->layout.rank > 1 ? buffer->bytes / buffer->layout.shape[0] : size));
 }
 
 static int push_row(lua_State *L, const gpu_state *state, const gpu_buffer *buffer, size_t row) {
@@ -64,7 +65,8 @@ static int get_field(lua_State *L) {
   lua_settop(L, 2);
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(2)) != LUA_TNIL) return 1;
-  static const char *const fields[] = {"type", "shape", "count", "bytes", "dense", "strides", "device"};
+  static const char *const fields[] = {"type",  "shape",   "count", "bytes",
+                                       "dense", "strides", "device"};
   size_t field = 0;
   while (field < GPU_COUNT(fields) && strcmp(lua_tostring(L, 2), fields[field]) != 0) field++;
   if (field == GPU_COUNT(fields)) return 0;

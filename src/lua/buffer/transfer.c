@@ -145,7 +145,8 @@ static GPU_RARE void copy_strided(lua_State *L, gpu_state *state, int to, int fr
 }
 
 void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from) {
-  if (gpu_lua_check_buffer(L, state, to)->strided || gpu_lua_check_buffer(L, state, from)->strided) {
+  if (gpu_lua_check_buffer(L, state, to)->strided ||
+      gpu_lua_check_buffer(L, state, from)->strided) {
     copy_strided(L, state, to, from);
     return;
   }

@@ -1,10 +1,10 @@
 #include "lua/dispatch/applied.h"
 
-#include "lua/kernel/prototype.h"
-#include "lua/planner/family.h"
 #include "lua/kernel/function.h"
 #include "lua/kernel/globals.h"
+#include "lua/kernel/prototype.h"
 #include "lua/kernel/queue.h"
+#include "lua/planner/family.h"
 
 #include <string.h>
 

@@ -94,9 +94,16 @@ static int find_caller(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg gpu_check_primitives[] = {
-    {"check_buffer", check_buffer},   {"is_buffer", is_buffer},       {"check_type", check_type},
-    {"check_integer", check_integer}, {"check_number", check_number}, {"check_shape", check_shape},
-    {"check_no_more", check_no_more}, {"type_name", type_name},       {"word", to_word},
-    {"refuse", refuse},               {"log", log_message},           {"caller", find_caller},
-    {NULL, NULL}};
+const luaL_Reg gpu_check_primitives[] = {{"check_buffer", check_buffer},
+                                         {"is_buffer", is_buffer},
+                                         {"check_type", check_type},
+                                         {"check_integer", check_integer},
+                                         {"check_number", check_number},
+                                         {"check_shape", check_shape},
+                                         {"check_no_more", check_no_more},
+                                         {"type_name", type_name},
+                                         {"word", to_word},
+                                         {"refuse", refuse},
+                                         {"log", log_message},
+                                         {"caller", find_caller},
+                                         {NULL, NULL}};

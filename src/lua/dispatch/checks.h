@@ -1,5 +1,5 @@
-/* The primitives with which a family checks its arguments and reports errors. lua/meta/primitives.lua
- * describes them. */
+/* The primitives with which a family checks its arguments and reports errors.
+ * lua/meta/primitives.lua describes them. */
 #ifndef GPU_LUA_DISPATCH_CHECKS_H
 #define GPU_LUA_DISPATCH_CHECKS_H
 

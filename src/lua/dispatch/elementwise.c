@@ -7,10 +7,10 @@
 
 #include <string.h>
 
-#define MOST_VALUES 8  /* that a rule takes */
-#define WIDE_LOAD 16   /* bytes */
-#define CPU_GROUPS 64  /* at least, where it can: the function may be slow and its buffer short */
-#define CPU_STEPS 512  /* at most, for each of them */
+#define MOST_VALUES 8 /* that a rule takes */
+#define WIDE_LOAD 16  /* bytes */
+#define CPU_GROUPS 64 /* at least, where it can: the function may be slow and its buffer short */
+#define CPU_STEPS 512 /* at most, for each of them */
 #define NUMBER GPU_TYPE_COUNT
 
 /* All that tells one kernel of a function from another. */
@@ -39,7 +39,7 @@ typedef struct {
   lua_State *L;
   gpu_state *state;
   gpu_context *context;
-  int first, last; /* the values' places on the stack */
+  int first, last;   /* the values' places on the stack */
   gpu_layout layout; /* of the result */
   int count, number_count;
   const gpu_buffer *inputs[GPU_MAX_INPUTS];
@@ -167,7 +167,8 @@ static size_t list_arguments(job *self, const gpu_buffer *result, size_t lanes) 
   if (group == 1) gpu_arguments_add_word(list, steps);
   for (int n = -1; self->schedule.rank > 0 && n < self->walk.count; n++)
     for (int d = 0; d < self->walk.rank; d++)
-      gpu_arguments_add_word(list, n < 0 ? self->walk.lengths[d] : (uint64_t)self->walk.strides[n][d]);
+      gpu_arguments_add_word(list,
+                             n < 0 ? self->walk.lengths[d] : (uint64_t)self->walk.strides[n][d]);
   return gpu_divide_up(count, group * steps * lanes);
 }
 
@@ -260,7 +261,9 @@ static int apply(lua_State *L) {
     return 1;
   }
   bool staged = has_hazard(&self, NULL, target);
-  run_rule(&self, rule, staged ? gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false) : target);
+  run_rule(&self, rule,
+           staged ? gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false)
+                  : target);
   if (staged) deliver(&self, 2);
   lua_settop(L, 2);
   return 1;
@@ -303,7 +306,8 @@ static gpu_plan *find_plan(job *self, const gpu_buffer *target, bool filters) {
     if (lua_touserdata(self->L, index)) places[n++] = index;
   memcpy(key.places, places, sizeof places);
   gpu_applied_find(self->L, self->state, self->context, &key,
-                   sizeof key.schedule + (size_t)(self->count + 1) * sizeof(int), describe_function);
+                   sizeof key.schedule + (size_t)(self->count + 1) * sizeof(int),
+                   describe_function);
   return gpu_lua_plan_applied(self->L, self->state, self->last, false);
 }
 
@@ -330,9 +334,11 @@ static int map(lua_State *L) {
     do {
       lua_settop(L, kept);
       self.layout.type = gpu_lua_plan_applied(L, self.state, last, false)->result;
-    } while (!run_function(&self, gpu_lua_push_buffer(L, self.state, self.context, &self.layout, false)));
+    } while (!run_function(&self,
+                           gpu_lua_push_buffer(L, self.state, self.context, &self.layout, false)));
   } else if (has_hazard(&self, plan, target)) {
-    const gpu_buffer *stage = gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false);
+    const gpu_buffer *stage =
+        gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false);
     find_plan(&self, stage, false);
     run_function(&self, stage);
     deliver(&self, kept);

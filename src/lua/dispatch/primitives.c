@@ -18,8 +18,9 @@ static gpu_buffer *buffer_at(lua_State *L, int index) {
 
 static int context_of(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  lua_pushlightuserdata(L, lua_isuserdata(L, 1) ? buffer_at(L, 1)->block->context
-                                                : gpu_lua_context(L, state, gpu_lua_test_device(L, state, 1)));
+  lua_pushlightuserdata(L, lua_isuserdata(L, 1)
+                               ? buffer_at(L, 1)->block->context
+                               : gpu_lua_context(L, state, gpu_lua_test_device(L, state, 1)));
   return 1;
 }
 
@@ -58,7 +59,8 @@ static int view(lua_State *L) {
   bool dense = !lua_istable(L, 3);
   if (!dense) read_strides(L, 3, made.rank, strides);
   gpu_lua_push_view(L, gpu_lua_state(L), 1, &made,
-                    (ptrdiff_t)((size_t)lua_tointeger(L, 4) * gpu_type_sizes[own]), dense ? NULL : strides);
+                    (ptrdiff_t)((size_t)lua_tointeger(L, 4) * gpu_type_sizes[own]),
+                    dense ? NULL : strides);
   return 1;
 }
 
@@ -200,7 +202,8 @@ static int launch_function(lua_State *L) {
   gpu_arguments list;
   list_arguments(L, 6, &list);
   lua_pushvalue(L, 1);
-  gpu_applied_find(L, state, lua_touserdata(L, 3), lua_tostring(L, -1), lua_rawlen(L, -1), push_given);
+  gpu_applied_find(L, state, lua_touserdata(L, 3), lua_tostring(L, -1), lua_rawlen(L, -1),
+                   push_given);
   gpu_plan *plan;
   int attempt = 0;
   do plan = gpu_lua_plan_applied(L, state, GPU_CALL_FUNCTION, groups > 0);
@@ -211,7 +214,8 @@ static int launch_function(lua_State *L) {
 }
 
 static int quotient(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)((lua_Unsigned)lua_tointeger(L, 1) / (lua_Unsigned)lua_tointeger(L, 2)));
+  lua_pushinteger(
+      L, (lua_Integer)((lua_Unsigned)lua_tointeger(L, 1) / (lua_Unsigned)lua_tointeger(L, 2)));
   return 1;
 }
 
@@ -226,11 +230,17 @@ static int offer_product(lua_State *L) {
   gpu_buffer *buffers[] = {buffer_at(L, 1), buffer_at(L, 2), buffer_at(L, 3)};
   gpu_memory at[3];
   for (int n = 0; n < 3; n++) at[n] = gpu_range_memory(gpu_lua_range(L, gpu_lua_state(L), n + 1));
-  gpu_product product = {buffers[0]->layout.type == GPU_F64, (size_t)lua_tointeger(L, 4),
-                         (size_t)lua_tointeger(L, 5), (size_t)lua_tointeger(L, 6), at[0], at[1], at[2]};
+  gpu_product product = {buffers[0]->layout.type == GPU_F64,
+                         (size_t)lua_tointeger(L, 4),
+                         (size_t)lua_tointeger(L, 5),
+                         (size_t)lua_tointeger(L, 6),
+                         at[0],
+                         at[1],
+                         at[2]};
   gpu_error error;
   bool queued = false;
-  if (!gpu_product_offer(&product, buffers[0]->block, buffers[1]->block, buffers[2]->block, &queued, &error))
+  if (!gpu_product_offer(&product, buffers[0]->block, buffers[1]->block, buffers[2]->block, &queued,
+                         &error))
     gpu_lua_raise(L, &error);
   if (queued) return 0;
   lua_pushstring(L, error.text);
@@ -239,12 +249,26 @@ static int offer_product(lua_State *L) {
 }
 
 int gpu_primitives_open(lua_State *L) {
-  static const luaL_Reg own[] = {
-      {"context", context_of}, {"traits", traits}, {"layout", layout}, {"view", view}, {"merge", merge},
-      {"broadcasts", broadcasts}, {"new", make_new}, {"temporary", make_temporary}, {"discard", discard},
-      {"from_table", from_table}, {"copy", copy}, {"check_may_read", check_may_read}, {"read_last", read_last},
-      {"kernels", open_kernels}, {"launch", launch}, {"launch_function", launch_function}, {"draw", draw}, {"quotient", quotient},
-      {"offer_product", offer_product}, {NULL, NULL}};
+  static const luaL_Reg own[] = {{"context", context_of},
+                                 {"traits", traits},
+                                 {"layout", layout},
+                                 {"view", view},
+                                 {"merge", merge},
+                                 {"broadcasts", broadcasts},
+                                 {"new", make_new},
+                                 {"temporary", make_temporary},
+                                 {"discard", discard},
+                                 {"from_table", from_table},
+                                 {"copy", copy},
+                                 {"check_may_read", check_may_read},
+                                 {"read_last", read_last},
+                                 {"kernels", open_kernels},
+                                 {"launch", launch},
+                                 {"launch_function", launch_function},
+                                 {"draw", draw},
+                                 {"quotient", quotient},
+                                 {"offer_product", offer_product},
+                                 {NULL, NULL}};
   static const char *const groups[] = {"methods", "operators", "functions", "makers"};
   gpu_state *state = gpu_lua_any_state(L);
   lua_newtable(L);

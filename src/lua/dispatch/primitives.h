@@ -1,5 +1,5 @@
-/* The module gpu.array.primitives: all that a family can ask of C. lua/meta/primitives.lua describes
- * it. */
+/* The module gpu.array.primitives: all that a family can ask of C. lua/meta/primitives.lua
+ * describes it. */
 #ifndef GPU_LUA_DISPATCH_PRIMITIVES_H
 #define GPU_LUA_DISPATCH_PRIMITIVES_H
 

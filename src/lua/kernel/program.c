@@ -1,9 +1,9 @@
 #include "lua/kernel/program.h"
 
 #include "lua/buffer/buffer.h"
+#include "lua/buffer/shape.h"
 #include "lua/planner/job.h"
 #include "lua/planner/planner.h"
-#include "lua/buffer/shape.h"
 
 #include <string.h>
 

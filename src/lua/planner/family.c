@@ -60,7 +60,11 @@ void gpu_family_prepare(lua_State *L, gpu_state *state, lua_CFunction open) {
   lua_newtable(L);
   gpu_lua_set_functions(L, state, functions);
   /* These two libraries, unlike the others, change nothing in the state that opens them. */
-  gpu_lua_set_functions(L, state, (const luaL_Reg[]){{PREFIX "primitives", open}, {"math", luaopen_math}, {"table", luaopen_table}, {NULL, NULL}});
+  gpu_lua_set_functions(L, state,
+                        (const luaL_Reg[]){{PREFIX "primitives", open},
+                                           {"math", luaopen_math},
+                                           {"table", luaopen_table},
+                                           {NULL, NULL}});
   gpu_lua_set_slot(L, state, GPU_SLOT_FAMILIES);
 }
 
