@@ -54,6 +54,21 @@ devices.each(function(device)
       assert.same(flags, out:totable())
     end)
 
+    it("gives booleans to the functions of map, filter and reduce", function()
+      local function negate(flag)
+        return not flag
+      end
+      local function either(a, b)
+        return a or b
+      end
+      local mask = device:buffer("u8", { 0, 2, 0 }):view "bool"
+      assert.same({ 1, 0, 1 }, mask:map(negate):totable())
+      assert.same({ true, false, true }, gpu.map("bool", negate, mask):totable())
+      assert.same({ false, false }, mask:filter(negate):totable())
+      assert.is_true(mask:reduce(either, false))
+      assert.is_false(mask:sub(3):reduce(either, false))
+    end)
+
     it("can be shared by a group", function()
       local mask = device:buffer("bool", { true, false, false, false })
       device:kernel(function(i)
