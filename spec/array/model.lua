@@ -31,12 +31,17 @@ end
 
 -- Floats are eighths that every type holds exactly; integers cover their whole range.
 function model.values(element, count)
-  return check.list(count, function()
-    if model.is_float(element) then
-      return math.random(-128, 128) / 8
+  local values = {}
+  for i = 1, count do
+    if element == "bool" then
+      values[i] = math.random(2) == 1
+    elseif model.is_float(element) then
+      values[i] = math.random(-128, 128) / 8
+    else
+      values[i] = model.wrap(math.random(0) // (1 << math.random(0, 1) * math.random(62)), element)
     end
-    return model.wrap(math.random(0) // (1 << math.random(0, 1) * math.random(62)), element)
-  end)
+  end
+  return values
 end
 
 -- A view at a random offset that holds the values, in a shape.

@@ -60,7 +60,11 @@ local function apply(operator, ...)
   local a, b = check.value(buffers, 1, ...), check.value(buffers, 2, ...)
   check.operand(type(a) == "number" and 2 or 1, ...)
   local result = check.common_type(2, a, b)
-  result = not operator.any and types.as_float(result) or result == "bool" and "i64" or result
+  if not operator.any then
+    result = types.as_float(buffers[2] and result or buffers[1].type)
+  elseif result == "bool" then
+    result = "i64"
+  end
   local computed = types.computed[result]
   if operator.divides and not types.is_float(computed) then
     if b == 0 then
