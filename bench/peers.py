@@ -1,7 +1,7 @@
 """The same work in CuPy and PyTorch, by the method of measure.lua. Prints "name seconds".
 
 usage: peers.py cupy|torch first|large
-       peers.py cupy map
+       peers.py cupy map|use
        peers.py cupy|torch serve PROCESSOR    reads names, and prints the seconds of a batch of each
 """
 import os
@@ -89,3 +89,19 @@ if sys.argv[2] == "map":
     made, want = fused(x, y), (float(x[-1]) ** 2 + float(y[-1]) ** 2) ** 0.5 * 0.5 + 1
     assert made.dtype == "f4" and abs(float(made[-1]) - want) < 1e-5
     report("fuse", lambda: fused(x, y))
+
+if sys.argv[2] == "use":
+    x, y = upload([1, 2, 3]), upload([4, 5, 6])
+    assert int((-cupy.asarray([1], "i2"))[0]) == -1
+    add_up = cupy.ReductionKernel("T x", "T y", "x", "a + b", "y = a", "0", "add_up")
+    update = cupy.ElementwiseKernel("float32 a, float32 x", "float32 y", "y += a * x", "update")
+    for name, want, work in (
+        ("add", 9, lambda: (x + y)[2]),
+        ("sum", 6, lambda: add_up(x)),
+        ("map", 19, lambda: cupy.fuse(lambda a, b: a * b + 1)(x, y)[2]),
+        ("kernel", 12, lambda: update(2, x, y)[2]),
+    ):
+        start = time.perf_counter()
+        got = float(work())
+        print(name, time.perf_counter() - start)
+        assert got == want, name

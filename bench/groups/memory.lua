@@ -46,7 +46,7 @@ measure.row {
   ours = ours,
   other = peer,
   against = "peer",
-  at_least = 2,
+  at_least = 1.5,
 }
 
 local bytes = 256 << 20

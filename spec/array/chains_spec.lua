@@ -100,7 +100,8 @@ end
 function OPERATIONS.convert(case)
   return each(case.values, function(a)
     return number(a) ~= 0
-  end), flat(case.view:convert "bool")
+  end),
+    flat(case.view:convert "bool")
 end
 
 function OPERATIONS.sum(case)
@@ -195,7 +196,8 @@ local function make_case(device, element, writable)
     local view, layout, label = naive.chain(buffer, writable, 4)
     if view.count > 1 then
       local case = { device = device, element = element, view = view, shape = layout.shape }
-      case.values, case.all, case.cells, case.buffer = naive.values(layout, all), all, layout.cells, buffer
+      case.values, case.all, case.cells, case.buffer =
+        naive.values(layout, all), all, layout.cells, buffer
       return case, label
     end
   end

@@ -71,20 +71,32 @@ devices.each(function(device)
       local floats = { 0 / 0, -math.huge, -0.0, 2.5, 3, 16777216, 2 ^ 63 }
       local x, y = device:buffer("i64", integers), device:buffer("f32", floats)
       for _, number in ipairs { 3, 3.0, 2.5, -2.5, 16777217.0, 1e300, 0 / 0, math.mininteger } do
-        assert.same(each(integers, function(value)
-          return compare(value, number)
-        end), x[name](x, number):totable(), number)
+        assert.same(
+          each(integers, function(value)
+            return compare(value, number)
+          end),
+          x[name](x, number):totable(),
+          number
+        )
       end
-      assert.same(each(integers, function(value, n)
-        return compare(value, floats[n])
-      end), x[name](x, y):totable())
+      assert.same(
+        each(integers, function(value, n)
+          return compare(value, floats[n])
+        end),
+        x[name](x, y):totable()
+      )
       -- As in NumPy, a number is first rounded to a float buffer's type.
       for number, rounded in pairs { [2.5] = 2.5, [16777217] = 16777216, [-1e300] = -math.huge } do
-        assert.same(each(floats, function(value)
-          return compare(value, rounded)
-        end), y[name](y, number):totable(), number)
+        assert.same(
+          each(floats, function(value)
+            return compare(value, rounded)
+          end),
+          y[name](y, number):totable(),
+          number
+        )
       end
-      local unsigned, signed = device:buffer("u64", { -1, 5, 5, 0 }), device:buffer("i8", { -1, 5, 6, -1 })
+      local unsigned, signed =
+        device:buffer("u64", { -1, 5, 5, 0 }), device:buffer("i8", { -1, 5, 6, -1 })
       assert.same(
         { compare(1, 0), compare(5, 5), compare(5, 6), compare(0, -1) },
         unsigned[name](unsigned, signed):totable()
@@ -125,9 +137,12 @@ devices.each(function(device)
         { x << y, load "local a, b = ... return b < 0 and 0 or a << b" },
         { x >> y, shifted },
       } do
-        assert.same(each(xs, function(value, n)
-          return model.wrap(case[2](value, ys[n]), element)
-        end), case[1]:totable())
+        assert.same(
+          each(xs, function(value, n)
+            return model.wrap(case[2](value, ys[n]), element)
+          end),
+          case[1]:totable()
+        )
       end
     end)
   end
@@ -137,7 +152,10 @@ devices.each(function(device)
     local function close(values, options)
       return gpu.allclose(device:buffer("f32", values), x, options)
     end
-    assert.same({ true, false }, { close { 1e-9, 100.0005, math.huge }, close { 0, 100.002, math.huge } })
+    assert.same(
+      { true, false },
+      { close { 1e-9, 100.0005, math.huge }, close { 0, 100.002, math.huge } }
+    )
     assert.same({ false, false }, { close { 0, 100, -math.huge }, close { 0 / 0, 100, math.huge } })
     assert.is_true(close({ 0.5, 110, math.huge }, { rtol = 0.1, atol = 0.5 }))
     assert.is_true(gpu.allclose(x:sub(1, 0), 1))

@@ -162,10 +162,11 @@ function STEPS.diagonal(old)
   if #shape > 1 then
     local last = table.remove(shape)
     shape[#shape] = math.min(shape[#shape], last)
-    return ":diagonal()", derive(old, shape, function(at)
-      at[#at + 1] = at[#at]
-      return at
-    end)
+    return ":diagonal()",
+      derive(old, shape, function(at)
+        at[#at + 1] = at[#at]
+        return at
+      end)
   end
 end
 

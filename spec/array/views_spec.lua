@@ -34,7 +34,8 @@ describe("a chain of views", function()
           place = place + (index - 1) * view.strides[d]
         end
         assert(place == cell, label)
-        dense, repeats, seen[cell] = dense and cell == want.cells[1] + n - 1, repeats or seen[cell], true
+        dense, repeats, seen[cell] =
+          dense and cell == want.cells[1] + n - 1, repeats or seen[cell], true
       end
       assert.equal(dense, view.dense, label)
       assert.equal(not repeats, (pcall(view.fill, view, 0)), label)
@@ -49,7 +50,8 @@ describe("a chain of views", function()
         naive.chain(gpu.pinned("i32", list(naive.count(shape))):reshape(table.unpack(shape)))
       local count, cells = #want.cells, want.cells
       local width = count % 4 == 0 and 4 or count % 3 == 0 and 3 or 1
-      local across, down, possible = (cells[2] or 0) - (cells[1] or 0), (cells[width + 1] or 0) - (cells[1] or 0), true
+      local across, down, possible =
+        (cells[2] or 0) - (cells[1] or 0), (cells[width + 1] or 0) - (cells[1] or 0), true
       for n = 0, count - 1 do
         possible = possible and cells[n + 1] == cells[1] + n // width * down + n % width * across
       end
@@ -191,7 +193,10 @@ devices.each(function(device)
 
   it("prints, saves and records a view", function()
     local m = device:buffer("i32", list(6)):reshape(2, 3)
-    assert.equal(("i32[3][2] on %s {{3, 6}, {2, 5}, {1, 4}}"):format(device.id), tostring(m:t():flip(1)))
+    assert.equal(
+      ("i32[3][2] on %s {{3, 6}, {2, 5}, {1, 4}}"):format(device.id),
+      tostring(m:t():flip(1))
+    )
     assert.equal("{-1, 3}", tostring(m:t():flip(1).strides))
     assert(m:t():save(folder:path "t.npy"))
     assert.same({ { 1, 4 }, { 2, 5 }, { 3, 6 } }, device:load(folder:path "t.npy"):totable())

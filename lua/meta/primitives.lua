@@ -1,0 +1,237 @@
+---@meta gpu.array.primitives
+-- What the operations in lua/gpu/array/ may ask of C: src/lua/dispatch/. docs/arrays.md explains
+-- the terms. Only the `check` functions check their arguments.
+
+local primitives = {}
+
+-- An operation is defined in one of these tables, at the start of a line, where the build finds it.
+
+---@type table<string, function> of buffers
+primitives.methods = {}
+---@type table<string, function> the metamethods of buffers
+primitives.operators = {}
+---@type table<string, function> of the module
+primitives.functions = {}
+---@type table<string, function> of the module and of devices; each takes the device or nil first
+primitives.makers = {}
+
+-- Devices
+
+---@class gpu.array.Traits
+---@field id string
+---@field group integer items in a group; 1 on a CPU
+---@field f64 boolean
+---@field short_loops boolean the driver ends a loop after 65,535 steps
+---@field has_library boolean the backend knows a library for matrix products
+---@field reaches_pinned boolean a kernel can take pinned memory
+
+---@param subject? gpu.Buffer|gpu.Device nil for the default device
+---@return lightuserdata context
+function primitives.context(subject) end
+
+---@param context lightuserdata
+---@return gpu.array.Traits
+function primitives.traits(context) end
+
+---Raises where nothing may wait for the device, as in a recording.
+---@param context lightuserdata
+function primitives.check_may_read(context) end
+
+-- Buffers
+
+---@param buffer gpu.Buffer
+---@return integer[] lengths
+---@return integer[] strides in elements
+---@return integer offset in bytes, from the start of the block
+function primitives.layout(buffer) end
+
+---@param buffer gpu.Buffer
+---@param lengths integer[]
+---@param strides? integer[] nil for a dense view
+---@param shift? integer elements from the buffer's first to the view's
+---@param element? string another type to see the bytes as
+---@return gpu.Buffer
+function primitives.view(buffer, lengths, strides, shift, element) end
+
+---The lengths, fastest first, and then each operand's strides: the words that a kernel takes.
+---@class gpu.array.Walk
+---@field [integer] integer
+---@field rank integer
+---@field narrow boolean every count and offset fits 32 bits
+
+---Joins the dimensions that every operand can walk as one.
+---@param any_order boolean the elements may be visited in the order of memory
+---@param lengths integer[]
+---@param ... integer[] each operand's strides
+---@return gpu.array.Walk
+function primitives.merge(any_order, lengths, ...) end
+
+---@param a gpu.Buffer
+---@param b gpu.Buffer
+---@return boolean together
+---@return boolean keeps the result has the shape of `a`
+function primitives.broadcasts(a, b) end
+
+---@param context lightuserdata
+---@param element string
+---@param lengths integer[]
+---@param zeroed? boolean
+---@return gpu.Buffer
+function primitives.new(context, element, lengths, zeroed) end
+
+---The same, for a buffer that the script never sees. Give it to `discard`.
+---@param context lightuserdata
+---@param element string
+---@param lengths integer[]
+---@param zeroed? boolean
+---@return gpu.Buffer
+function primitives.temporary(context, element, lengths, zeroed) end
+
+---@param context lightuserdata
+---@param values table
+---@param element string
+---@return gpu.Buffer temporary
+function primitives.from_table(context, values, element) end
+
+---Lets go of a buffer's memory now. Its views keep theirs.
+---@param buffer gpu.Buffer
+function primitives.discard(buffer) end
+
+---@param target gpu.Buffer
+---@param source gpu.Buffer of the same type and count
+function primitives.copy(target, source) end
+
+---@param buffer gpu.Buffer a dense one
+---@return number|boolean
+function primitives.read_last(buffer) end
+
+-- Kernels
+
+---@class gpu.array.Rule: userdata
+
+---@param description { name: string, source: string, result: string, types: string[], counts: boolean? }
+---@return gpu.array.Rule
+function primitives.rule(description) end
+
+---Runs a rule on the element-wise engine.
+---@param rule gpu.array.Rule
+---@param target? gpu.Buffer nil for a new one
+---@param ... gpu.Buffer|number|boolean checked already
+---@return gpu.Buffer
+function primitives.apply(rule, target, ...) end
+
+---Runs a script's function on the element-wise engine.
+---@param target gpu.Buffer|string|boolean|nil or the type of a new one, or true for a filter's mask
+---@param operation function
+---@param ... gpu.Buffer|number|boolean checked already
+---@return gpu.Buffer
+function primitives.map(target, operation, ...) end
+
+---@param context lightuserdata
+---@param description gpu.engines.Description
+---@return table<string, lightuserdata> kernels by name
+function primitives.kernels(context, description) end
+
+---@param kernel lightuserdata
+---@param groups integer
+---@param ... gpu.Buffer|false|integer|integer[] false is no buffer, and a list is its words
+function primitives.launch(kernel, groups, ...) end
+
+---Compiles a script's function into an engine. With groups it also launches that, if the function
+---gives the type of the first argument.
+---@param key string tells the description from every other
+---@param operation function
+---@param context lightuserdata
+---@param description gpu.engines.Description
+---@param groups? integer
+---@param ... gpu.Buffer|false|integer|integer[]
+---@return string type that the function gives
+function primitives.launch_function(key, operation, context, description, groups, ...) end
+
+---Offers a product of dense matrices to the vendor's library.
+---@param left gpu.Buffer
+---@param right gpu.Buffer
+---@param result gpu.Buffer
+---@param ... integer the three sizes
+---@return string? reason unless the library took it
+---@return string? level to log that at
+function primitives.offer_product(left, right, result, ...) end
+
+---@return integer seed
+---@return integer draw how many came before this one, since the seed was set
+function primitives.draw() end
+
+---@param a integer
+---@param b integer
+---@return integer quotient of the two as unsigned
+function primitives.quotient(a, b) end
+
+---@param value function
+---@return string? name of the library function that it is
+function primitives.identity(value) end
+
+-- Arguments. `position` counts among the values that follow it, which are the script's.
+
+---@param position integer
+---@param ... any
+---@return gpu.Buffer live
+---@return boolean pinned
+function primitives.check_buffer(position, ...) end
+
+---@param position integer
+---@param ... any
+---@return string
+function primitives.check_type(position, ...) end
+
+---@param position integer
+---@param ... any
+---@return integer
+function primitives.check_integer(position, ...) end
+
+---@param position integer
+---@param ... any
+---@return number
+function primitives.check_number(position, ...) end
+
+---@param element string
+---@param position integer of the first length
+---@param ... any
+---@return integer[]
+function primitives.check_shape(element, position, ...) end
+
+---Refuses any argument from the position on.
+---@param advice string
+---@param allows_message boolean a string that `assert` passed along is no argument
+---@param position integer
+---@param ... any
+function primitives.check_no_more(advice, allows_message, position, ...) end
+
+---@param position integer
+---@param ... any
+---@return string
+function primitives.type_name(position, ...) end
+
+---@param value any
+---@return boolean
+function primitives.is_buffer(value) end
+
+---@param element string
+---@param value any
+---@return integer? word the bits of the value in that type
+---@return string reason if it does not fit
+function primitives.word(element, value) end
+
+---Raises at the script's line.
+---@param position? integer of the argument to blame
+---@param reason string
+---@return any never
+function primitives.refuse(position, reason) end
+
+---@param level string
+---@param text string
+function primitives.log(level, text) end
+
+---@return string place the script's file and line
+function primitives.caller() end
+
+return primitives
