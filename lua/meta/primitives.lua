@@ -166,8 +166,10 @@ function primitives.draw() end
 ---@return integer quotient of the two as unsigned
 function primitives.quotient(a, b) end
 
----@param value function
----@return string? name of the library function that it is
+---A function that the compiler knows, so that `map` can store values as a script's function does.
+---@generic T
+---@param value T
+---@return T
 function primitives.identity(value) end
 
 -- Arguments. `position` counts among the values that follow it, which are the script's.
