@@ -1,6 +1,7 @@
 local check = require "spec.support.check"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
+local need = require "spec.support.need"
 
 local MIB = 1 << 20
 
@@ -65,6 +66,41 @@ devices.each(function(device)
       assert.is_true(most <= slack + 8 * MIB, most)
     end)
   end
+
+  for _, mode in ipairs { "incremental", "generational" } do
+    it("reuses the memory of temporaries however much is live, in " .. mode .. " mode", function()
+      local previous = collectgarbage(mode)
+      finally(function()
+        collectgarbage(previous)
+      end)
+      local slack = math.max(64 * MIB, 16 * 1024 * collectgarbage "count" * 2) // 1
+      need(device.memory > 5 * slack and not device.name:find "Oclgrind", "room to spare", true)
+      local live = {}
+      for index = 1, 3 * slack // (16 * MIB) do
+        live[index] = device:empty("u8", 16 * MIB)
+      end
+      local start = held(device)
+      for _ = 1, 3 * #live do
+        device:empty("u8", 8 * MIB)
+      end
+      assert.is_true(held(device) - start <= slack, held(device) - start)
+    end)
+  end
+
+  it("does not collect a large heap for each buffer", function()
+    need(device.memory > 1024 * MIB and not device.name:find "Oclgrind", "room to spare", true)
+    local previous = collectgarbage "incremental"
+    finally(function()
+      collectgarbage(previous)
+    end)
+    local heap = ("x"):rep(32 * MIB)
+    collectgarbage()
+    local start = device:usage().used
+    for _ = 1, 10 do
+      device:empty("u8", 16 * MIB)
+    end
+    assert.same({ 160 * MIB, 32 * MIB }, { device:usage().used - start, #heap })
+  end)
 
   it("raises at the limit with the sizes, keeps every buffer, and goes on", function()
     finally(function()

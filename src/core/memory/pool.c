@@ -6,6 +6,7 @@
 #include "core/wait.h"
 
 #define LEAST_SLACK ((uint64_t)64 << 20)
+#define FEW 4
 #define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
 
 /* Releases cached blocks, the largest first, until at most `keep` bytes are left. */
@@ -176,13 +177,28 @@ static bool outgrows(const gpu_pool *pool, size_t bytes, uint64_t slack) {
   return pool->used > pool->survived && pool->used + bytes > pool->survived + slack;
 }
 
+/* What may be taken for each collection, whose cost follows the size of the owner's heap. */
+static uint64_t earned(uint64_t heap_bytes) {
+  return gpu_larger(LEAST_SLACK, 16 * heap_bytes);
+}
+
 static uint64_t slack_for(const gpu_pool *pool, uint64_t heap_bytes) {
-  return gpu_larger(LEAST_SLACK, gpu_larger(pool->survived, 16 * heap_bytes));
+  return gpu_larger(earned(heap_bytes), pool->survived);
+}
+
+/* Fresh memory is slow to get, so what is live earns no slack for a buffer that would need some.
+ * A few buffers of any size still share one collection. */
+static GPU_RARE bool would_waste(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
+  size_t rounded;
+  uint64_t few = bytes < UINT64_MAX / 2 / FEW ? FEW * (uint64_t)bytes : UINT64_MAX / 2;
+  return outgrows(pool, bytes, gpu_larger(earned(heap_bytes), few)) &&
+         !pool->free[gpu_size_class(bytes, &rounded)];
 }
 
 bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
-  return outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK) ||
-         outgrows(pool, bytes, slack_for(pool, heap_bytes));
+  if (outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK)) return true;
+  return outgrows(pool, bytes, earned(heap_bytes)) &&
+         (outgrows(pool, bytes, pool->survived) || would_waste(pool, bytes, heap_bytes));
 }
 
 uint64_t gpu_pool_available(gpu_context *context) {
