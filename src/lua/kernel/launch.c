@@ -4,7 +4,6 @@
 
 #include "core/queue/launch.h"
 #include "lua/buffer/buffer.h"
-#include "lua/buffer/element.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -12,23 +11,22 @@
 enum { KERNEL = 1, SIZE, FIRST_ARGUMENT };
 
 #define VALUE_BYTES 4096 /* for all scalars and vectors: CUDA's limit for a launch */
-#define USUAL_ARGUMENTS 16
 
 typedef struct {
   lua_State *L;
   const gpu_state *state;
   const char *name;
-  gpu_kernel *kernel;
+  bool placed; /* its device is known to be the right one */
   gpu_launch launch;
   gpu_argument arguments[GPU_MAX_PARAMETERS];
   gpu_block *blocks[GPU_MAX_PARAMETERS];
+  uint64_t scalars[GPU_MAX_PARAMETERS];
   uint64_t values[VALUE_BYTES / sizeof(uint64_t)];
-  size_t values_used;
 } call;
 
 /* The kernel itself is not among the arguments that the caller wrote. */
-static GPU_PRINTF(3, 4) _Noreturn void refuse(const call *self, int index, const char *format,
-                                              ...) {
+static GPU_RARE GPU_PRINTF(3, 4) _Noreturn void refuse(const call *self, int index,
+                                                       const char *format, ...) {
   char text[1024];
   va_list arguments;
   va_start(arguments, format);
@@ -37,12 +35,16 @@ static GPU_PRINTF(3, 4) _Noreturn void refuse(const call *self, int index, const
   gpu_lua_bad_argument_to(self->L, index - 1, self->name, text);
 }
 
+static bool is_count(lua_Integer count, lua_Integer least) {
+  return count >= least && (lua_Unsigned)count <= PTRDIFF_MAX;
+}
+
 /* The value on top, which it pops. */
 static size_t pop_count(const call *self, int index, const char *what, lua_Integer least) {
   lua_State *L = self->L;
   int whole = false;
   lua_Integer count = lua_type(L, -1) == LUA_TNUMBER ? lua_tointegerx(L, -1, &whole) : 0;
-  if (!whole || count < least || (lua_Unsigned)count > PTRDIFF_MAX)
+  if (!whole || !is_count(count, least))
     refuse(self, index, "a whole number from %d expected for %s, got %s", (int)least, what,
            lua_type(L, -1) == LUA_TNUMBER ? luaL_tolstring(L, -1, NULL) : gpu_lua_type_name(L, -1));
   lua_pop(L, 1);
@@ -95,9 +97,10 @@ static void read_size_options(call *self, size_t listed) {
 }
 
 /* False when there is nothing to run. */
-static bool read_size(call *self) {
+static GPU_RARE bool read_size(call *self) {
   lua_State *L = self->L;
   gpu_launch *launch = &self->launch;
+  *launch = (gpu_launch){0};
   bool is_table = lua_istable(L, SIZE), holds_shape = false;
   if (is_table) { /* {m.shape, group = ...} */
     lua_rawgeti(L, SIZE, 1);
@@ -121,36 +124,42 @@ GPU_RARE bool gpu_lua_read_size(lua_State *L, const gpu_state *state, const char
   self.L = L;
   self.state = state;
   self.name = name;
-  self.launch = (gpu_launch){0};
   bool has_items = read_size(&self);
   *launch = self.launch;
   return has_items;
 }
 
-static _Noreturn void refuse_number(const call *self, int index, int value,
-                                    const gpu_parameter *parameter) {
+static GPU_RARE _Noreturn void refuse_number(const call *self, int index, int value,
+                                             const gpu_parameter *parameter) {
   value = value < 0 ? lua_absindex(self->L, value) : value;
   char place[sizeof parameter->name + 16] = "";
   gpu_append(place, sizeof place, " for '%s'", parameter->name);
   refuse(self, index, "%s", gpu_lua_push_misfit(self->L, value, parameter->type, place));
 }
 
-static char *room_for(call *self, int index, size_t bytes) {
-  char *room = (char *)self->values + self->values_used;
-  self->values_used += (bytes + 7) / 8 * 8;
-  if (self->values_used > VALUE_BYTES)
-    refuse(self, index, "the arguments take more than %d bytes", VALUE_BYTES);
-  return room;
+/* A vector goes after the kernel's earlier ones. */
+static char *room_for(call *self, int index, const gpu_kernel *kernel) {
+  size_t start = 0, bytes = 0;
+  for (int i = 0; i < kernel->count; i++) {
+    const gpu_parameter *parameter = &kernel->parameters[i];
+    if (i == index - FIRST_ARGUMENT) start = bytes;
+    if (parameter->kind == GPU_PARAMETER_SCALAR || parameter->kind == GPU_PARAMETER_VECTOR)
+      bytes += (parameter->size + 7) / 8 * 8;
+    if (bytes > VALUE_BYTES)
+      refuse(self, FIRST_ARGUMENT + i, "the arguments take more than %d bytes", VALUE_BYTES);
+  }
+  return (char *)self->values + start;
 }
 
-static const void *read_vector(call *self, int index, const gpu_parameter *parameter) {
+static const void *read_vector(call *self, int index, const gpu_kernel *kernel) {
+  const gpu_parameter *parameter = &kernel->parameters[index - FIRST_ARGUMENT];
   lua_State *L = self->L;
   if (!lua_istable(L, index) || lua_rawlen(L, index) != (size_t)parameter->lanes)
     refuse(self, index, "table of %d numbers expected for '%s', got %s", parameter->lanes,
            parameter->name,
            lua_istable(L, index) ? lua_pushfstring(L, "%I", (lua_Integer)lua_rawlen(L, index))
                                  : gpu_lua_type_name(L, index));
-  char *room = memset(room_for(self, index, parameter->size), 0, parameter->size);
+  char *room = memset(room_for(self, index, kernel), 0, parameter->size);
   for (int lane = 0; lane < parameter->lanes; lane++, lua_pop(L, 1)) {
     lua_rawgeti(L, index, lane + 1);
     if (!gpu_lua_to_element(L, -1, parameter->type,
@@ -160,15 +169,11 @@ static const void *read_vector(call *self, int index, const gpu_parameter *param
   return room;
 }
 
-static const void *read_value(call *self, int index, const gpu_parameter *parameter) {
+/* A vector, a boolean or a struct. */
+static const void *read_value(call *self, int index, const gpu_kernel *kernel) {
+  const gpu_parameter *parameter = &kernel->parameters[index - FIRST_ARGUMENT];
   lua_State *L = self->L;
-  if (parameter->kind == GPU_PARAMETER_SCALAR) {
-    char *room = room_for(self, index, sizeof(uint64_t));
-    if (!gpu_lua_to_element(L, index, parameter->type, room))
-      refuse_number(self, index, index, parameter);
-    return room;
-  }
-  if (parameter->kind == GPU_PARAMETER_VECTOR) return read_vector(self, index, parameter);
+  if (parameter->kind == GPU_PARAMETER_VECTOR) return read_vector(self, index, kernel);
   if (parameter->kind == GPU_PARAMETER_BOOLEAN) {
     if (!lua_isboolean(L, index))
       refuse(self, index, "boolean expected for '%s', got %s", parameter->name,
@@ -184,146 +189,144 @@ static const void *read_value(call *self, int index, const gpu_parameter *parame
   return lua_tostring(L, index);
 }
 
-static void check_buffer(const call *self, int index, const gpu_parameter *parameter,
-                         const gpu_buffer *buffer) {
-  const char *name = parameter->name;
+/* C has no pointer to our bool but one to bytes. */
+static bool takes_type(const gpu_parameter *parameter, gpu_type type) {
+  return type == parameter->type || parameter->type == GPU_TYPE_COUNT ||
+         (type == GPU_BOOL && parameter->type == GPU_U8);
+}
+
+static GPU_RARE _Noreturn void
+refuse_type(const call *self, int index, const gpu_parameter *parameter, const gpu_buffer *buffer) {
   bool typed = parameter->type != GPU_TYPE_COUNT;
-  if (!buffer || (typed && buffer->layout.type != parameter->type))
-    refuse(self, index, "%s%sbuffer expected for '%s', got %s%s",
-           typed ? gpu_type_names[parameter->type] : "", typed ? " " : "", name,
-           buffer ? gpu_type_names[buffer->layout.type] : gpu_lua_type_name(self->L, index),
-           buffer ? " buffer" : "");
+  refuse(self, index, "%s%sbuffer expected for '%s', got %s%s",
+         typed ? gpu_type_names[parameter->type] : "", typed ? " " : "", parameter->name,
+         buffer ? gpu_type_names[buffer->layout.type] : gpu_lua_type_name(self->L, index),
+         buffer ? " buffer" : "");
+}
+
+static void check_buffer(const call *self, int index, const gpu_parameter *parameter,
+                         const gpu_buffer *buffer, const gpu_context *context) {
+  const char *name = parameter->name;
+  if (!buffer || !takes_type(parameter, buffer->layout.type))
+    refuse_type(self, index, parameter, buffer);
   if (!gpu_buffer_is_live(buffer)) refuse(self, index, "the buffer for '%s' has been freed", name);
   if (buffer->block->pinned)
     refuse(self, index, "the buffer for '%s' is pinned host memory; write it to a device buffer",
            name);
-  const gpu_context *context = self->kernel->module->context;
   if (buffer->block->context != context)
     refuse(self, index, "the buffer for '%s' is on %s, and the kernel runs on %s", name,
            buffer->block->context->device->id, context->device->id);
+  if (buffer->strided)
+    refuse(self, index, "the view for '%s' is not dense, as a C kernel needs; pass its clone()",
+           name);
   if (buffer->offset & (parameter->alignment - 1))
     refuse(self, index, "the view for '%s' starts at byte %zu, not a multiple of %zu", name,
            buffer->offset, parameter->alignment);
 }
 
-static gpu_argument memory_of(const gpu_buffer *buffer) {
-  return (gpu_argument){
-      GPU_ARGUMENT_MEMORY, buffer->bytes, NULL, {buffer->block->handle, buffer->offset}};
+/* An argument that is neither a number nor a buffer. */
+static GPU_RARE gpu_argument read_other(call *self, int index, const gpu_kernel *kernel) {
+  const gpu_parameter *parameter = &kernel->parameters[index - FIRST_ARGUMENT];
+  if (parameter->kind != GPU_PARAMETER_LOCAL)
+    return (gpu_argument){
+        GPU_ARGUMENT_VALUE, parameter->size, read_value(self, index, kernel), {0}};
+  char what[sizeof parameter->name + 32] = "";
+  gpu_append(what, sizeof what, "the elements of '%s'", parameter->name);
+  lua_pushvalue(self->L, index);
+  size_t count = pop_count(self, index, what, 1);
+  if (count > INT32_MAX / parameter->size)
+    refuse(self, index, "%zu elements of '%s' do not fit in shared memory", count, parameter->name);
+  return (gpu_argument){.kind = GPU_ARGUMENT_LOCAL, .size = count * parameter->size};
 }
 
-static void read_argument(call *self, int i, const gpu_buffer *buffer) {
-  const gpu_parameter *parameter = &self->kernel->parameters[i];
-  gpu_argument *argument = &self->arguments[i];
-  int index = FIRST_ARGUMENT + i;
-  self->blocks[i] = NULL;
-  if (parameter->kind == GPU_PARAMETER_POINTER) {
-    *argument = (gpu_argument){.kind = GPU_ARGUMENT_MEMORY};
-    if (!buffer && lua_isnil(self->L, index)) return;
-    check_buffer(self, index, parameter, buffer);
-    self->blocks[i] = buffer->block;
-    *argument = memory_of(buffer);
-  } else if (parameter->kind == GPU_PARAMETER_LOCAL) {
-    char what[sizeof parameter->name + 32] = "";
-    gpu_append(what, sizeof what, "the elements of '%s'", parameter->name);
-    lua_pushvalue(self->L, index);
-    size_t count = pop_count(self, index, what, 1);
-    if (count > INT32_MAX / parameter->size)
-      refuse(self, index, "%zu elements of '%s' do not fit in shared memory", count,
-             parameter->name);
-    *argument = (gpu_argument){.kind = GPU_ARGUMENT_LOCAL, .size = count * parameter->size};
-  } else {
-    *argument = (gpu_argument){
-        GPU_ARGUMENT_VALUE, parameter->size, read_value(self, index, parameter), {0}};
-  }
-}
-
-static void check_count(const call *self, int given) {
-  const gpu_kernel *kernel = self->kernel;
+static GPU_RARE _Noreturn void refuse_count(const call *self, const gpu_kernel *kernel, int given) {
   if (given < 0) refuse(self, SIZE, "a size expected, got no value");
   if (given < kernel->count)
     refuse(self, FIRST_ARGUMENT + given,
            "a value expected for '%s'; the size comes first, then %d more",
            kernel->parameters[given].name, kernel->count);
-  if (given > kernel->count)
-    refuse(self, FIRST_ARGUMENT + kernel->count, "%d argument%s expected after the size, got %d",
-           kernel->count, kernel->count == 1 ? "" : "s", given);
+  refuse(self, FIRST_ARGUMENT + kernel->count, "%d argument%s expected after the size, got %d",
+         kernel->count, kernel->count == 1 ? "" : "s", given);
 }
 
-static GPU_RARE int launch_any(lua_State *L, gpu_state *state, const gpu_program *origin) {
-  int given = lua_gettop(L) - SIZE;
-  const gpu_buffer *buffers[GPU_MAX_PARAMETERS];
-  gpu_context *context = origin->follows_buffers ? NULL : origin->home;
-  for (int i = 0; i < given && i < GPU_MAX_PARAMETERS; i++) {
-    buffers[i] = gpu_lua_test(L, state, FIRST_ARGUMENT + i, GPU_SLOT_BUFFER);
-    if (!context && buffers[i] && buffers[i]->block) context = buffers[i]->block->context;
+/* The kernel for the device of the first buffer, if it follows its buffers. */
+static GPU_RARE gpu_kernel *place(lua_State *L, gpu_state *state) {
+  const gpu_program *origin = &((const gpu_kernel_object *)lua_touserdata(L, KERNEL))->origin;
+  gpu_context *context = origin->home;
+  for (int index = lua_gettop(L); origin->follows_buffers && index >= FIRST_ARGUMENT; index--) {
+    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
+    if (buffer && buffer->block) context = buffer->block->context;
   }
-  if (!context) context = origin->home;
-
-  call self;
-  self.L = L;
-  self.state = state;
-  self.kernel = gpu_lua_kernel_on(L, state, KERNEL, context);
-  self.name = self.kernel->name;
-  check_count(&self, given);
-  gpu_error error;
-  for (int attempt = 0;; attempt++) {
-    gpu_lua_ready(L, context);
-    self.launch = (gpu_launch){.arguments = self.arguments, .count = given};
-    self.values_used = 0;
-    bool has_items = read_size(&self);
-    for (int i = 0; i < given; i++) read_argument(&self, i, buffers[i]);
-    if (!has_items) return 0;
-    if (!gpu_launch_shape(self.kernel, &self.launch, &error)) refuse(&self, SIZE, "%s", error.text);
-    if (gpu_launch_queue(self.kernel, &self.launch, self.blocks, &error)) return 0;
-    gpu_lua_recover(L, context, &error, attempt);
-  }
+  return gpu_lua_kernel_on(L, state, KERNEL, context);
 }
 
-static bool fits(const gpu_buffer *buffer, const gpu_parameter *parameter,
-                 const gpu_context *context) {
-  return buffer && buffer->layout.type == parameter->type && gpu_buffer_is_live(buffer) &&
-         !buffer->block->pinned && buffer->block->context == context &&
-         !(buffer->offset & (parameter->alignment - 1));
-}
-
-/* A count of items, numbers, and buffers of the kernel's device, in one short pass. False leaves
- * all else, and each refusal, to launch_any. */
-static bool launch_usual(lua_State *L, const gpu_state *state, gpu_kernel *kernel) {
-  int count = kernel->count;
-  if (lua_gettop(L) != SIZE + count || count > USUAL_ARGUMENTS || !lua_isinteger(L, SIZE))
-    return false;
-  lua_Integer items = lua_tointeger(L, SIZE);
-  if (items < 1 || (lua_Unsigned)items > PTRDIFF_MAX) return false;
-  gpu_context *context = kernel->module->context;
-  gpu_argument arguments[USUAL_ARGUMENTS];
-  gpu_block *blocks[USUAL_ARGUMENTS];
-  uint64_t values[USUAL_ARGUMENTS];
-  for (int i = 0; i < count; i++) {
+/* Fills the launch's arguments. Most launches are at the kernel's home, so the device is looked for
+ * only when there is a doubt: false means that the kernel belongs on another. */
+static bool read_arguments(lua_State *L, gpu_state *state, call *self, const gpu_kernel *kernel) {
+  const gpu_context *context = kernel->module->context;
+  for (int i = 0, count = kernel->count; i < count; i++) {
     const gpu_parameter *parameter = &kernel->parameters[i];
+    int index = FIRST_ARGUMENT + i;
     if (parameter->kind == GPU_PARAMETER_SCALAR) {
-      if (!gpu_lua_to_element(L, FIRST_ARGUMENT + i, parameter->type, &values[i])) return false;
-      arguments[i] = (gpu_argument){GPU_ARGUMENT_VALUE, parameter->size, &values[i], {0}};
-      blocks[i] = NULL;
+      if (!gpu_lua_to_element(L, index, parameter->type, &self->scalars[i])) {
+        if (place(L, state) != kernel) return false;
+        refuse_number(self, index, index, parameter);
+      }
+      self->arguments[i] =
+          (gpu_argument){GPU_ARGUMENT_VALUE, parameter->size, &self->scalars[i], {0}};
+      self->blocks[i] = NULL;
       continue;
     }
-    const gpu_buffer *buffer = gpu_lua_test(L, state, FIRST_ARGUMENT + i, GPU_SLOT_BUFFER);
-    if (parameter->kind != GPU_PARAMETER_POINTER || !fits(buffer, parameter, context)) return false;
-    arguments[i] = memory_of(buffer);
-    blocks[i] = buffer->block;
+    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
+    bool is_pointer = parameter->kind == GPU_PARAMETER_POINTER;
+    bool is_here = is_pointer && buffer && buffer->block && buffer->block->context == context;
+    if (!is_here) {
+      bool moves = !self->placed && place(L, state) != kernel;
+      self->placed = true;
+      if (moves) return false;
+      if (!is_pointer || lua_isnil(L, index)) {
+        self->arguments[i] = is_pointer ? (gpu_argument){.kind = GPU_ARGUMENT_MEMORY}
+                                        : read_other(self, index, kernel);
+        self->blocks[i] = NULL;
+        continue;
+      }
+    }
+    check_buffer(self, index, parameter, buffer, context);
+    self->arguments[i] = (gpu_argument){
+        GPU_ARGUMENT_MEMORY, buffer->bytes, NULL, {buffer->block->handle, buffer->offset}};
+    self->blocks[i] = buffer->block;
   }
-  gpu_lua_ready(L, context);
-  gpu_launch launch = {
-      .dimensions = 1, .size = {(size_t)items, 1, 1}, .arguments = arguments, .count = count};
-  gpu_error error;
-  if (!gpu_launch_shape(kernel, &launch, &error)) return false;
-  if (gpu_launch_queue(kernel, &launch, blocks, &error)) return true;
-  gpu_lua_recover(L, context, &error, 0);
-  return false;
+  return true;
 }
 
 GPU_FLAT int gpu_kernel_launch(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_kernel_object *object = gpu_lua_check(L, state, KERNEL, GPU_SLOT_KERNEL);
-  if (object->at_home && launch_usual(L, state, object->at_home)) return 0;
-  return launch_any(L, state, &object->origin);
+  gpu_kernel *kernel = object->at_home;
+  int given = lua_gettop(L) - SIZE;
+  call self;
+  self.L = L;
+  self.state = state;
+  self.placed = false;
+  if (!kernel || given != kernel->count) kernel = place(L, state);
+  for (int attempt = 0;;) {
+    self.name = kernel->name;
+    if (given != kernel->count) refuse_count(&self, kernel, given);
+    lua_Integer items = lua_isinteger(L, SIZE) ? lua_tointeger(L, SIZE) : 0;
+    bool is_row = is_count(items, 1), has_items = is_row || read_size(&self);
+    if (!read_arguments(L, state, &self, kernel)) {
+      kernel = place(L, state);
+      continue;
+    }
+    gpu_context *context = kernel->module->context;
+    gpu_lua_ready(L, context);
+    if (!has_items) return 0;
+    if (is_row) self.launch = (gpu_launch){.dimensions = 1, .size = {(size_t)items, 1, 1}};
+    self.launch.arguments = self.arguments;
+    self.launch.count = given;
+    gpu_error error;
+    if (!gpu_launch_shape(kernel, &self.launch, &error)) refuse(&self, SIZE, "%s", error.text);
+    if (gpu_launch_queue(kernel, &self.launch, self.blocks, &error)) return 0;
+    gpu_lua_recover(L, context, &error, attempt++);
+  }
 }
