@@ -100,6 +100,16 @@ static bool read_npy(FILE *file, uint64_t remaining, gpu_array *array, gpu_error
   return true;
 }
 
+/* A C kernel may have left any byte for true, and NumPy expects 1. */
+static void write_booleans(FILE *file, const unsigned char *data, size_t count) {
+  unsigned char piece[4096];
+  for (size_t done = 0; done < count; done += sizeof piece) {
+    size_t length = gpu_smaller(count - done, sizeof piece);
+    for (size_t i = 0; i < length; i++) piece[i] = data[done + i] != 0;
+    (void)fwrite(piece, 1, length, file);
+  }
+}
+
 /* Always version 1.0, whose header has room for any shape of GPU_MAX_RANK dimensions. */
 static bool write_npy(FILE *file, const gpu_array *array, gpu_error *error) {
   size_t bytes = 0;
@@ -112,7 +122,10 @@ static bool write_npy(FILE *file, const gpu_array *array, gpu_error *error) {
   length += (DATA_ALIGNMENT - (prefix + length) % DATA_ALIGNMENT) % DATA_ALIGNMENT;
   (void)fprintf(file, "%s%c%c%c%c%-*s\n", SIGNATURE, 1, 0, (int)(length & 0xff), (int)(length >> 8),
                 (int)length - 1, text);
-  if (bytes > 0) (void)fwrite(array->data, 1, bytes, file);
+  if (array->layout.type == GPU_BOOL)
+    write_booleans(file, array->data, bytes);
+  else if (bytes > 0)
+    (void)fwrite(array->data, 1, bytes, file);
   return true;
 }
 

@@ -9,7 +9,7 @@
 static const char *const type_codes[GPU_TYPE_COUNT] = {
     [GPU_F16] = "f2", [GPU_F32] = "f4", [GPU_F64] = "f8", [GPU_I8] = "i1",
     [GPU_I16] = "i2", [GPU_I32] = "i4", [GPU_I64] = "i8", [GPU_U8] = "u1",
-    [GPU_U16] = "u2", [GPU_U32] = "u4", [GPU_U64] = "u8",
+    [GPU_U16] = "u2", [GPU_U32] = "u4", [GPU_U64] = "u8", [GPU_BOOL] = "b1",
 };
 
 static const struct {

@@ -13,6 +13,7 @@ enum { GPU_DLPACK_CONSTANTS(ENUMERATE) };
 static const int device_types[GPU_BACKEND_COUNT] = {DLPACK_CUDA, DLPACK_ROCM, DLPACK_OPENCL};
 
 static uint8_t code_of(gpu_type type) {
+  if (type == GPU_BOOL) return DLPACK_BOOL;
   char letter = gpu_type_names[type][0];
   return letter == 'f' ? DLPACK_FLOAT : letter == 'i' ? DLPACK_INT : DLPACK_UINT;
 }
@@ -33,17 +34,29 @@ static void read_shape(lua_State *L, const gpu_tensor *tensor, luagpu_Memory *me
                  GPU_MAX_RANK, (int)tensor->rank);
   memory->rank = tensor->rank;
   memory->shape[0] = 1;
-  bool dense = true;
-  uint64_t stride = 1;
-  for (int d = tensor->rank - 1; d >= 0; stride *= memory->shape[d--]) {
+  for (int d = 0; d < tensor->rank; d++) {
     if ((uint64_t)tensor->shape[d] > PTRDIFF_MAX)
       luaL_error(L, "a dimension of the tensor is negative, or overflows");
     memory->shape[d] = (size_t)tensor->shape[d];
-    dense &= !tensor->strides || tensor->shape[d] == 1 || (uint64_t)tensor->strides[d] == stride;
   }
-  if (!dense && stride > 0)
-    gpu_lua_fail(L, GPU_NOT_SUPPORTED,
-                 "the tensor is not dense and row-major; make it contiguous first");
+}
+
+/* False where the strides say nothing. One that no step is taken along may be anything. */
+static bool read_strides(lua_State *L, const gpu_tensor *tensor, gpu_type type,
+                         ptrdiff_t *strides) {
+  if (!tensor->strides || tensor->rank == 0) return false;
+  for (int d = 0; d < tensor->rank; d++)
+    if (tensor->shape[d] == 0) return false;
+  uint64_t room = PTRDIFF_MAX / gpu_type_sizes[type] - 1;
+  for (int d = 0; d < tensor->rank; d++) {
+    uint64_t steps = (uint64_t)tensor->shape[d] - 1;
+    int64_t stride = steps ? tensor->strides[d] : 0;
+    uint64_t step = stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
+    if (steps && step > room / steps) luaL_error(L, "the size in bytes overflows");
+    room -= step * steps;
+    strides[d] = (ptrdiff_t)stride;
+  }
+  return true;
 }
 
 static bool suits(const gpu_context *context, const gpu_backend *backend,
@@ -102,7 +115,10 @@ void luagpu_pushdlpack(lua_State *L, struct DLManagedTensorVersioned *given) {
                           .user = tensor};
   gpu_type type = find_type(L, tensor);
   read_shape(L, tensor, &memory);
-  gpu_host_push_buffer(L, state, find_context(L, state, tensor), &memory, type);
+  ptrdiff_t strides[GPU_MAX_RANK];
+  bool has_strides = read_strides(L, tensor, type, strides);
+  gpu_host_push_buffer(L, state, find_context(L, state, tensor), &memory, type,
+                       has_strides ? strides : NULL);
 }
 
 typedef struct {
@@ -117,9 +133,10 @@ static void delete_loan(gpu_tensor *tensor) {
 
 struct DLManagedTensorVersioned *luagpu_todlpack(lua_State *L, int index) {
   index = lua_absindex(L, index);
-  gpu_range range = gpu_lua_range(L, gpu_host_state(L), index);
-  const gpu_layout *layout = &((const gpu_buffer *)lua_touserdata(L, index))->layout;
-  gpu_block *block = range.block;
+  const gpu_buffer *buffer = gpu_lua_check_buffer(L, gpu_host_state(L), index);
+  const gpu_layout *layout = &buffer->layout;
+  gpu_block *block = buffer->block;
+  gpu_lua_ready(L, block->context);
   const gpu_context *context = block->context;
   if (block->pinned || block->module)
     gpu_lua_fail(L, GPU_NOT_SUPPORTED, "%s cannot be lent; copy it with gpu.buffer",
@@ -133,29 +150,31 @@ struct DLManagedTensorVersioned *luagpu_todlpack(lua_State *L, int index) {
   loan *made = ok ? gpu_allocate(sizeof *made, &error) : NULL;
   if (!made) gpu_lua_raise(L, &error);
 
-  int64_t stride = 1;
-  for (int d = layout->rank - 1; d >= 0; stride *= made->shape[d--]) {
+  ptrdiff_t strides[GPU_MAX_RANK];
+  gpu_buffer_strides(buffer, strides);
+  for (int d = 0; d < layout->rank; d++) {
     made->shape[d] = (int64_t)layout->shape[d];
-    made->strides[d] = stride;
+    made->strides[d] = strides[d];
   }
   int backend = 0;
   while (gpu_backends[backend] != context->backend) backend++;
   /* Some frameworks ignore the offset, so an address includes it. */
-  size_t offset = context->backend->has.addresses ? 0 : range.offset;
-  made->tensor = (gpu_tensor){.major = DLPACK_MAJOR,
-                              .manager = block,
-                              .deleter = delete_loan,
-                              .flags = block->share.read_only ? DLPACK_READ_ONLY : 0,
-                              .data = (void *)((uintptr_t)block->handle + range.offset - offset),
-                              .device_type = device_types[backend],
-                              .device_id = context->device->ordinal,
-                              .rank = layout->rank,
-                              .code = code_of(layout->type),
-                              .bits = (uint8_t)(8 * gpu_type_sizes[layout->type]),
-                              .lanes = 1,
-                              .shape = made->shape,
-                              .strides = made->strides,
-                              .byte_offset = offset};
+  size_t offset = context->backend->has.addresses ? 0 : buffer->offset;
+  made->tensor =
+      (gpu_tensor){.major = DLPACK_MAJOR,
+                   .manager = block,
+                   .deleter = delete_loan,
+                   .flags = block->share.read_only || buffer->repeats ? DLPACK_READ_ONLY : 0,
+                   .data = (void *)((uintptr_t)block->handle + buffer->offset - offset),
+                   .device_type = device_types[backend],
+                   .device_id = context->device->ordinal,
+                   .rank = layout->rank,
+                   .code = code_of(layout->type),
+                   .bits = (uint8_t)(8 * gpu_type_sizes[layout->type]),
+                   .lanes = 1,
+                   .shape = made->shape,
+                   .strides = made->strides,
+                   .byte_offset = offset};
   gpu_share_lend(block);
   return (struct DLManagedTensorVersioned *)made;
 }

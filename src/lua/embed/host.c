@@ -68,7 +68,7 @@ void luagpu_pushdevice(lua_State *L, const luagpu_Native *native) {
 }
 
 void gpu_host_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
-                          const luagpu_Memory *memory, gpu_type type) {
+                          const luagpu_Memory *memory, gpu_type type, const ptrdiff_t *strides) {
   if (memory->rank < 0 || memory->rank > GPU_MAX_RANK)
     luaL_error(L, "1 to %d dimensions expected, got %d", GPU_MAX_RANK, memory->rank);
   gpu_buffer made = {.layout = {type, memory->rank ? memory->rank : 1, {0}}};
@@ -81,16 +81,26 @@ void gpu_host_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
   if (((context->backend->has.addresses ? (uintptr_t)place.handle : 0) + place.offset) % size != 0)
     luaL_error(L, "the memory does not start at a multiple of %d bytes", (int)size);
 
+  if (strides) gpu_buffer_set_strides(&made, strides);
+  /* The block starts at the lowest element, which a negative stride puts before the first. */
+  gpu_range span = gpu_buffer_span(&made);
+  size_t before = 0 - span.offset;
+  if (memory->offset > PTRDIFF_MAX - span.bytes) luaL_error(L, "the size in bytes overflows");
+  if (context->backend->has.addresses)
+    place = (gpu_memory){NULL, (uintptr_t)place.handle + place.offset};
+  if (before > place.offset) luaL_error(L, "the strides reach before the start of the memory");
+  place.offset -= before;
+
   gpu_buffer *buffer = gpu_lua_new(L, state, GPU_SLOT_BUFFER, sizeof *buffer, 0);
   gpu_lua_ready(L, context);
   gpu_error error;
-  made.block = gpu_share_wrap(context, &place, made.bytes, &error);
+  made.block = gpu_share_wrap(context, &place, span.bytes, &error);
   if (!made.block) gpu_lua_raise(L, &error);
   made.block->share.read_only = memory->read_only;
   made.block->share.release = memory->release;
   made.block->share.user = memory->user;
   made.generation = made.block->generation;
-  made.offset = place.offset;
+  made.offset = place.offset + before;
   *buffer = made;
 }
 
@@ -104,13 +114,22 @@ void luagpu_pushbuffer(lua_State *L, int device, const luagpu_Memory *memory) {
   if (type == GPU_TYPE_COUNT)
     luaL_error(L, "an element type expected for 'type', got %s", own.type ? own.type : "NULL");
   if (own.pinned) gpu_lua_fail(L, GPU_NOT_SUPPORTED, "a host's memory must be on the device");
-  gpu_host_push_buffer(L, state, gpu_lua_context(L, state, context), &own, type);
+  gpu_host_push_buffer(L, state, gpu_lua_context(L, state, context), &own, type, NULL);
+}
+
+/* A luagpu_Memory has no strides. */
+static const gpu_buffer *check_dense(lua_State *L, int index) {
+  const gpu_buffer *buffer = gpu_lua_check_buffer(L, gpu_host_state(L), index);
+  if (buffer->strided)
+    gpu_lua_bad_argument(L, index,
+                         "a dense buffer expected, got a view with strides; pass its clone()");
+  return buffer;
 }
 
 void luagpu_checkbuffer(lua_State *L, int index, luagpu_Memory *memory) {
   index = lua_absindex(L, index);
+  const gpu_layout *layout = &check_dense(L, index)->layout;
   gpu_range range = gpu_lua_range(L, gpu_host_state(L), index);
-  const gpu_layout *layout = &((const gpu_buffer *)lua_touserdata(L, index))->layout;
   gpu_block *block = range.block;
   luagpu_Memory own = {check_size(L, memory, "luagpu_Memory"),
                        block->pinned ? block->pinned : block->handle,
@@ -128,7 +147,7 @@ void luagpu_checkbuffer(lua_State *L, int index, luagpu_Memory *memory) {
 static void bracket(lua_State *L, int index, void *stream,
                     bool (*step)(gpu_block *, void *, gpu_error *)) {
   index = lua_absindex(L, index);
-  gpu_block *block = gpu_lua_check_buffer(L, gpu_host_state(L), index)->block;
+  gpu_block *block = check_dense(L, index)->block;
   gpu_error error;
   /* A kernel's error is left for the script, or the host could not release the buffer. */
   if (!gpu_context_usable(block->context, &error) || !step(block, stream, &error))
