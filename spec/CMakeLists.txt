@@ -6,6 +6,8 @@ set(cuda_roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda ${PROJECT_SOURCE_
 find_path(GPU_CUDA_INCLUDE NAMES nvrtc.h HINTS ${cuda_roots}
           PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
 find_path(GPU_CUBLAS_INCLUDE NAMES cublas_v2.h HINTS ${GPU_CUDA_INCLUDE} NO_DEFAULT_PATH)
+find_path(GPU_NVML_INCLUDE NAMES nvml.h HINTS ${cuda_roots} ${PROJECT_SOURCE_DIR}/.tools/nvml
+          PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
 find_library(GPU_NVRTC NAMES libnvrtc.so.13 HINTS ${cuda_roots} PATH_SUFFIXES lib64 lib)
 find_library(GPU_HIP NAMES libamdhip64.so.5 NO_CMAKE_ENVIRONMENT_PATH)
 find_path(GPU_HIP_INCLUDE NAMES hip/hiprtc.h HINTS ENV CPATH)
@@ -31,7 +33,7 @@ add_subdirectory(fuzz)
 # What was found, for scripts/test and for the specs that compile against the real headers.
 set(found "LUA_INCLUDE=${GPU_LUA_INCLUDE_DIR}\n")
 foreach(name CUDA_INCLUDE CUBLAS_INCLUDE NVRTC HIP HIP_INCLUDE OPENCL_INCLUDE CLBLAST_INCLUDE
-             DLPACK_INCLUDE PNG_INCLUDE)
+             DLPACK_INCLUDE PNG_INCLUDE NVML_INCLUDE)
   if(GPU_${name})
     string(APPEND found "${name}=${GPU_${name}}\n")
   endif()

@@ -11,3 +11,5 @@
 ---@field probe fun(state: lightuserdata, action: string|integer, ...: string): string
 ---@field here fun(state: lightuserdata, backend: integer, device: integer?): string in this process
 ---@field choose fun(state: lightuserdata, backends: integer): string the default among these bits
+---@field blas fun(state: lightuserdata, backend: integer): string loads its matrix library here
+---@field libpng fun(): string

@@ -15,6 +15,11 @@ local VENDORS = {
     { "backend/cuda/api.h", "CUBLAS_OP_N, 0", "CUBLAS_OP_N, 1" },
     { "backend/twin/api.h", "GPU_TWIN_GEMM(double)", "GPU_TWIN_GEMM(float)" },
   },
+  nvml = {
+    "NVML_INCLUDE",
+    { "backend/cuda/nvml.h", "NOT_FOUND, 6", "NOT_FOUND, 7" },
+    { "backend/cuda/nvml.h", "busIdLegacy[16]", "busIdLegacy[32]" },
+  },
   hip = {
     "HIP_INCLUDE",
     { "backend/hip/api.h", "PROPERTIES_SIZE 4096", "PROPERTIES_SIZE 512" },

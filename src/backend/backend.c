@@ -45,18 +45,6 @@ void gpu_listing_skip(gpu_listing *listing, const char *part, const gpu_error *e
              part, error->text);
 }
 
-bool gpu_symbols_load(void *library, const gpu_symbol *symbols, size_t count, void *table,
-                      gpu_error *error) {
-  for (size_t i = 0; i < count; i++) {
-    void *address = gpu_os_library_symbol(library, symbols[i].name);
-    if (!address)
-      return gpu_fail(error, GPU_NO_DEVICE, "the library is too old: it has no %s",
-                      symbols[i].name);
-    memcpy((char *)table + symbols[i].offset, &address, sizeof address);
-  }
-  return true;
-}
-
 int gpu_folder_length(const char *path) {
   size_t length = strlen(path);
   while (length > 0 && path[length - 1] != '/' && path[length - 1] != '\\') length--;

@@ -7,7 +7,7 @@
 #define GPU_BACKEND_H
 
 #include "base/record.h"
-#include "os/os.h"
+#include "os/symbols.h"
 
 #define GPU_MAX_DEVICES 64     /* of one backend */
 #define GPU_MAX_PARAMETERS 256 /* of one kernel */
@@ -242,6 +242,9 @@ struct gpu_backend {
    * failure the stream is as usable as before, and the result is still to be computed. */
   bool (*matmul)(const gpu_device *device, void *stream, const gpu_product *product,
                  gpu_error *error);
+  /* With `matmul`: that library's name, and loading it to learn its file. */
+  const char *blas_name;
+  bool (*find_blas)(const gpu_device *device, char path[GPU_PATH_SIZE], gpu_error *error);
   /* Optional: a module's variable. */
   bool (*global)(const gpu_device *device, void *module, const char *symbol, void **handle,
                  size_t *bytes, gpu_error *error);
@@ -264,15 +267,6 @@ void gpu_device_set_pci(gpu_device *device, unsigned domain, unsigned bus, unsig
 
 /* Adds to `listing->skipped`. */
 void gpu_listing_skip(gpu_listing *listing, const char *part, const gpu_error *error);
-
-/* One function of a library, and the offset of its pointer in a table. */
-typedef struct {
-  const char *name;
-  size_t offset;
-} gpu_symbol;
-
-bool gpu_symbols_load(void *library, const gpu_symbol *symbols, size_t count, void *table,
-                      gpu_error *error);
 
 /* The length of a path up to and with its last separator. */
 int gpu_folder_length(const char *path);

@@ -133,3 +133,20 @@ void gpu_inspect_device(gpu_device *device, bool (*open)(gpu_device *, gpu_error
   gpu_record_end(records);
   clean_up(&state);
 }
+
+void gpu_inspect_library(const char *name, const char *path, const gpu_error *failure,
+                         gpu_records *records) {
+  gpu_record_start(records, "libraries");
+  gpu_record_text(records, "name", name);
+  gpu_record_text(records, path ? "path" : "reason", path ? path : failure->text);
+  gpu_record_end(records);
+}
+
+void gpu_inspect_blas(const gpu_listing *listing, gpu_records *records) {
+  const gpu_device *device = listing->count > 0 ? listing->devices[0] : NULL;
+  if (!device || !device->backend->find_blas) return;
+  char path[GPU_PATH_SIZE];
+  gpu_error error;
+  bool found = device->backend->find_blas(device, path, &error);
+  gpu_inspect_library(device->backend->blas_name, found ? path : NULL, &error, records);
+}

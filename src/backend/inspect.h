@@ -13,6 +13,13 @@ void gpu_inspect_listing(const gpu_listing *listing, const gpu_error *failure,
 void gpu_inspect_device(gpu_device *device, bool (*open)(gpu_device *, gpu_error *),
                         gpu_records *records);
 
+/* Records an optional library: its file, or with a NULL `path` why it cannot be used. */
+void gpu_inspect_library(const char *name, const char *path, const gpu_error *failure,
+                         gpu_records *records);
+
+/* The same for the matrix library of a listing that has a device. */
+void gpu_inspect_blas(const gpu_listing *listing, gpu_records *records);
+
 /* The variables that hide devices from a program. Ends with NULL. */
 extern const char *const gpu_masking_variables[];
 

@@ -1,12 +1,13 @@
 /* gpu-probe: opens drivers where their crashes harm nobody, and reports what it sees.
  *
- *   gpu-probe list|unmasked|N|"NAME=value ..." BACKEND [SOURCE...]
+ *   gpu-probe list|unmasked|blas|N|"NAME=value ..." BACKEND [SOURCE...]
  *   gpu-probe list nvml
  *   gpu-probe list nodes PATH...
  *
  * "unmasked" lists without the variables that hide devices, "NAME=value ..." lists with these
- * variables, and N tries the N-th device listed. The sources are OpenCL's, as gpu_opencl_load takes
- * them. "nvml" asks NVIDIA's management library, and "nodes" opens device files. */
+ * variables, "blas" loads the matrix library, and N tries the N-th device listed. The sources are
+ * OpenCL's, as gpu_opencl_load takes them. "nvml" asks NVIDIA's management library, and "nodes"
+ * opens device files. */
 #include "backend/cuda/nvml.h"
 #include "backend/dependencies.h"
 #include "backend/inspect.h"
@@ -56,6 +57,8 @@ static void inspect(char *action, const gpu_backend *backend, const char *const 
   long position = strtol(action, NULL, 10);
   if (position >= 1 && position <= listing.count)
     gpu_inspect_device(listing.devices[position - 1], backend->open, records);
+  else if (strcmp(action, "blas") == 0)
+    gpu_inspect_blas(&listing, records);
   else
     gpu_inspect_listing(&listing, &error, records);
 }

@@ -16,6 +16,7 @@ function gpu.doctor(options) end
 ---@field ok boolean `false` when a finding is an error
 ---@field hardware gpu.Card[]
 ---@field backends gpu.Backends
+---@field libraries gpu.Library[]
 ---@field devices gpu.Route[]
 ---@field findings gpu.Finding[] the worst first
 local report = {}
@@ -45,6 +46,12 @@ function report:save(path) end
 ---@field works boolean
 ---@field devices string[] ids
 ---@field findings string[] ids
+
+---An optional library that the doctor looked for.
+---@class (exact) gpu.Library
+---@field name string
+---@field path? string its file, if it was found
+---@field reason? string why it is not used
 
 ---A device as the doctor saw it.
 ---@class (exact) gpu.Route

@@ -108,6 +108,7 @@ local SHAPE = {
     own = "string?",
   },
   backends = { cuda = BACKEND, hip = BACKEND, opencl = BACKEND },
+  libraries = { { name = "string!", path = "string?", reason = "string?" } }, -- the optional ones
   loader = LISTING,
   drivers = {
     {

@@ -49,6 +49,14 @@ local function add_unregistered(job)
 end
 
 ---@param job gpu.doctor.Gathering
+---@param answer table
+local function add_libraries(job, answer)
+  for _, library in ipairs(answer.libraries or {}) do
+    table.insert(job.facts.libraries, library)
+  end
+end
+
+---@param job gpu.doctor.Gathering
 ---@param listing table
 ---@param ... string the backend, and its sources
 local function try_devices(job, listing, ...)
@@ -129,6 +137,9 @@ local function in_children(job, name)
   end
   local backend = { listing = listing }
   try_devices(job, listing, name, table.unpack(sources))
+  if listing.outcome == "finished" and listing.devices then
+    add_libraries(job, ask.about("probe", job.state, "blas", name, table.unpack(sources)))
+  end
   if is_masked(job.facts) and listing.outcome == "finished" and not listing.absent then
     local unmasked = ask.about("probe", job.state, "unmasked", name, table.unpack(sources))
     backend.unmasked = #(unmasked.devices or {})
@@ -146,6 +157,7 @@ local function in_process(job, index)
     device.trial = ask.about("here", job.state, index, position)
     device.trial.outcome = "finished"
   end
+  add_libraries(job, ask.about("blas", job.state, index))
   return { listing = listing }
 end
 
@@ -192,6 +204,7 @@ return function(state)
     drivers = machine.drivers or {},
     variables = {},
     backends = {},
+    libraries = {},
   }
   for index, variable in ipairs(machine.variables or {}) do
     facts.variables[index] = variable.entry
@@ -216,6 +229,10 @@ return function(state)
       backend.host = ask.about("here", state, index)
       backend.host.outcome = "finished"
     end
+  end
+  add_libraries(job, ask.about "libpng")
+  if facts.nvidia and facts.nvidia.management then
+    table.insert(facts.libraries, { name = "NVML", path = facts.nvidia.management })
   end
   if machine.name == "linux" and not is_healthy(facts) then
     require "gpu.doctor.causes"(facts, ask, function(...)

@@ -58,6 +58,7 @@ end
 local function build(case)
   local facts = case.facts
   local report = { ok = true, hardware = {}, backends = {}, devices = {}, findings = {} }
+  report.libraries = facts.libraries
   for _, card in ipairs(case.cards) do
     report.hardware[#report.hardware + 1] = card.facts.class ~= 0x0680 and hardware_entry(card)
       or nil
@@ -132,6 +133,12 @@ local function heading(facts)
   )
 end
 
+---@param text string
+---@return string
+local function shortened(text)
+  return utf8.len(text) > 80 and text:sub(1, utf8.offset(text, 78) - 1) .. "..." or text
+end
+
 ---@param lines string[]
 ---@param report table
 local function add_tables(lines, report)
@@ -149,12 +156,20 @@ local function add_tables(lines, report)
     local text = backend.available and (backend.library or "") or backend.reason or "no device"
     if backend.available and backend.compiler and name ~= "opencl" then
       text = text .. ", with " .. backend.compiler
-    elseif not backend.available and utf8.len(text) > 80 then
-      text = text:sub(1, utf8.offset(text, 78) - 1) .. "..."
+    elseif not backend.available then
+      text = shortened(text)
     end
     backends[index] = { name, backend.available and backend.version or "-", text }
   end
   section(lines, "Backends", backends, "")
+  local libraries = {}
+  for index, library in ipairs(report.libraries) do
+    libraries[index] =
+      { library.name, library.path or shortened("not used: " .. (library.reason or "")) }
+  end
+  if libraries[1] then
+    section(lines, "Libraries", libraries, "")
+  end
   for index, device in ipairs(report.devices) do
     local state = (device.works and "ran a kernel" or "FAILED")
       .. (device.default and " (default)" or "")

@@ -215,4 +215,5 @@ const gpu_backend gpu_cuda = {.adopt = adopt,
                               .load = load,
                               .properties = properties,
                               .open = open_device,
+                              .blas_name = "cuBLAS",
                               GPU_TWIN_SLOTS};

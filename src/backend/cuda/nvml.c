@@ -49,8 +49,8 @@ void gpu_nvml_inspect(gpu_records *records) {
   nvml_functions nvml;
   gpu_error ignored;
   unsigned count = 0;
-  void *library = gpu_os_library_open("libnvidia-ml.so.1", &ignored);
-  if (!library || !gpu_symbols_load(library, symbols, GPU_COUNT(symbols), &nvml, &ignored) ||
+  static const char *const files[] = {"libnvidia-ml.so.1", NULL};
+  if (!gpu_symbols_open(files, symbols, GPU_COUNT(symbols), &nvml, &ignored) ||
       nvml.nvmlInit_v2() != 0 || nvml.nvmlDeviceGetCount_v2(&count) != 0)
     return;
   for (unsigned i = 0; i < count && i < GPU_MAX_DEVICES; i++) {

@@ -265,4 +265,5 @@ const gpu_backend gpu_hip = {.adopt = adopt,
                              .load = load,
                              .properties = properties,
                              .open = open_device,
+                             .blas_name = "hipBLAS",
                              GPU_TWIN_SLOTS};

@@ -72,3 +72,10 @@ bool gpu_opencl_matmul(const gpu_device *device, void *stream, const gpu_product
   return code == 0 ||
          gpu_fail(error, GPU_DRIVER_ERROR, "multiplying with CLBlast gave status %d", code);
 }
+
+bool gpu_opencl_find_blas(const gpu_device *device, char path[GPU_PATH_SIZE], gpu_error *error) {
+  (void)device;
+  if (!load(error)) return false;
+  gpu_symbol_path(&clblast.CLBlastSgemm, path);
+  return true;
+}

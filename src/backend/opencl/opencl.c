@@ -66,4 +66,6 @@ const gpu_backend gpu_opencl = {.name = "opencl",
                                 .adopt = gpu_opencl_adopt,
                                 .holds = gpu_opencl_holds,
                                 .matmul = gpu_opencl_matmul,
+                                .blas_name = "CLBlast",
+                                .find_blas = gpu_opencl_find_blas,
                                 .slice = gpu_opencl_slice};

@@ -106,3 +106,9 @@ void gpu_twin_disown(const gpu_device *device) {
   }
   gpu_os_unlock(&mutex);
 }
+
+bool gpu_twin_find_blas(const gpu_device *device, char path[GPU_PATH_SIZE], gpu_error *error) {
+  const gpu_twin_blas *blas = gpu_twin_driver_of(device)->blas(error);
+  if (blas) gpu_symbol_path(&blas->create, path);
+  return blas != NULL;
+}

@@ -156,6 +156,7 @@ bool gpu_twin_copy_peer(const gpu_device *, void *, gpu_memory, const gpu_device
                         size_t, gpu_error *);
 void gpu_twin_disown(const gpu_device *);
 bool gpu_twin_matmul(const gpu_device *, void *, const gpu_product *, gpu_error *);
+bool gpu_twin_find_blas(const gpu_device *, char[GPU_PATH_SIZE], gpu_error *);
 bool gpu_twin_global(const gpu_device *, void *, const char *, void **, size_t *, gpu_error *);
 
 #define GPU_TWIN_SLOTS                                                                             \
@@ -176,7 +177,7 @@ bool gpu_twin_global(const gpu_device *, void *, const char *, void **, size_t *
   .stream_wait = gpu_twin_stream_wait, .event_elapsed = gpu_twin_event_elapsed,                    \
   .graph_create = gpu_twin_graph_create, .graph_launch = gpu_twin_graph_launch,                    \
   .graph_destroy = gpu_twin_graph_destroy, .copy_peer = gpu_twin_copy_peer,                        \
-  .disown = gpu_twin_disown, .matmul = gpu_twin_matmul
+  .disown = gpu_twin_disown, .matmul = gpu_twin_matmul, .find_blas = gpu_twin_find_blas
 
 /* Compiles an empty program: a compiler that loads may still lack a part of its own. */
 bool gpu_twin_try_compiler(const gpu_twin_compiler *compiler, const char *target, gpu_error *error);

@@ -5,6 +5,7 @@
 #include "core/device/probe.h"
 #include "core/device/registry.h"
 #include "core/device/verdict.h"
+#include "format/libpng.h"
 #include "lua/state.h"
 #include "os/elf.h"
 #include "os/machine.h"
@@ -153,6 +154,26 @@ static void here(lua_State *L, gpu_records *answer) {
   }
 }
 
+static void blas(lua_State *L, gpu_records *answer) {
+  gpu_error ignored;
+  const gpu_loaded *loaded =
+      gpu_registry_load(lua_touserdata(L, 1), (int)luaL_checkinteger(L, 2) - 1, &ignored);
+  if (!loaded) return;
+  gpu_os_host_save();
+  gpu_inspect_blas(&loaded->listing, answer);
+  gpu_os_host_restore();
+}
+
+static void libpng(lua_State *L, gpu_records *answer) {
+  (void)L;
+  gpu_libpng functions;
+  gpu_error error;
+  char path[GPU_PATH_SIZE];
+  bool found = gpu_libpng_open(&functions, &error);
+  if (found) gpu_symbol_path(&functions.png_get_libpng_ver, path);
+  gpu_inspect_library("libpng", found ? path : NULL, &error, answer);
+}
+
 static void choose(lua_State *L, gpu_records *answer) {
   gpu_state *state = lua_touserdata(L, 1);
   unsigned allowed = state->session.backends;
@@ -183,7 +204,8 @@ void gpu_native_push_machine(lua_State *L) {
     question answer;
   } questions[] = {{"describe", describe}, {"variable", variable}, {"glob", glob},
                    {"library", library},   {"node", node},         {"survey", survey},
-                   {"probe", probe},       {"here", here},         {"choose", choose}};
+                   {"probe", probe},       {"here", here},         {"choose", choose},
+                   {"blas", blas},         {"libpng", libpng}};
   /* One owner holds the latest answer, so that no Lua error can leak it. */
   memset(lua_newuserdatauv(L, sizeof(gpu_records), 0), 0, sizeof(gpu_records));
   lua_createtable(L, 0, 1);
