@@ -80,7 +80,8 @@ typedef struct luagpu_Memory {
 LUAGPU_API void luagpu_pushbuffer(lua_State *L, int device, const luagpu_Memory *memory);
 
 /* Describes the buffer at `index`, until that is freed or collected. Set `memory->size` first. The
- * handle is of the buffer's own device, so compare its `device` field before you use it. */
+ * handle is of the buffer's own device, so compare its `device` field before you use it. It
+ * raises for a view that is not dense, as do the next two. */
 LUAGPU_API void luagpu_checkbuffer(lua_State *L, int index, luagpu_Memory *memory);
 
 /* Work that the host queues in `stream` between these two follows the script's earlier work on the

@@ -57,6 +57,21 @@ devices.each(function(device)
     assert.same({ 12, 24, 36 }, { y[1], y[2], y[3] })
   end)
 
+  it("takes a bool buffer for a pointer to bytes, and for no other type", function()
+    local sources = { "kernel void set(global uchar *flags) { flags[1] = 1; }" }
+    sources[2] = device.backend ~= "opencl"
+        and "__global__ void set(bool *flags) { flags[1] = true; }"
+      or nil
+    for _, source in ipairs(sources) do
+      local set, flags, bytes =
+        device:kernel(source), device:buffer("bool", 2), device:buffer("u8", 2)
+      set(1, flags)
+      set(1, bytes)
+      assert.same({ { false, true }, { 0, 1 } }, { flags:totable(), bytes:totable() })
+      raises("f32 buffer expected for 'x', got bool buffer", saxpy, 1, 2, flags, flags)
+    end
+  end)
+
   it("has the compiler's types, through typedefs and macros", function()
     assert.equal("kernel saxpy(a: f32, x: const f32 buffer, y: f32 buffer)", tostring(saxpy))
     assert.same(

@@ -76,7 +76,8 @@ each("DLPack", function(owner, device)
       refused("no element type", { code = t.host.kDLBfloat, bits = 16 })
       refused("no element type", { code = t.host.kDLComplex, bits = 64 })
       refused("no element type", { lanes = 4 })
-      refused("not dense", { shape = { 2, 3 }, strides = { 1, 2 } })
+      refused("overflows", { shape = { 2, 3 }, strides = { 1, math.mininteger } })
+      refused("before the start", { strides = { -(1 << 58) } })
       refused("at most 8 dimensions", { shape = { 1, 1, 1, 1, 1, 1, 1, 1, 1 } })
       refused("negative", { shape = { -1 } })
       refused("a multiple of 4 bytes", { byte_offset = 1 })
@@ -121,6 +122,50 @@ each("DLPack", function(owner, device)
         on:trim()
         t.same(0, on:usage().used)
       end
+    end)
+  end)
+
+  it("carries strides of any sign both ways, which no luagpu_Memory can", function()
+    run(function(t)
+      t.adopt()
+      local function push(fields)
+        return t.host.pushdlpack(t.host.tensor(t.with(t.argument, fields)))
+      end
+      push({ shape = { 6 } }):write { 1, 2, 3, 4, 5, 6 }
+      for _, case in ipairs {
+        { strides = { 1, 2 }, offset = 0, corner = 6, flags = 0 },
+        { strides = { -3, -1 }, offset = 20, corner = 1, flags = 0 },
+        {
+          strides = { 0, 1 },
+          offset = 4,
+          corner = 4,
+          flags = t.host.DLPACK_FLAG_BITMASK_READ_ONLY,
+        },
+      } do
+        local view = push { shape = { 2, 3 }, strides = case.strides, byte_offset = case.offset }
+        local lent = t.host.todlpack(view)
+        local tensor = t.host.describe(lent)
+        t.same({ case.strides, case.flags }, { tensor.strides, tensor.flags })
+        t.same(t.argument.data + case.offset, tensor.data + tensor.byte_offset)
+        local corner = tensor.byte_offset + 4 * (tensor.strides[1] + 2 * tensor.strides[2])
+        t.same({ case.corner }, t.driver.read(t.native.stream, tensor.data, corner, 1))
+        t.host.delete(lent)
+        t.raises("clone", t.host.checkbuffer, view)
+        t.raises("clone", t.host.acquire, view, t.native.other_stream)
+        t.raises("clone", t.host.release, view, t.native.other_stream)
+        t.raises("clone", t.gpu.kernel "kernel void f(global const int *x) {}", 1, view)
+      end
+    end)
+    assert.equal(4, host.released())
+  end)
+
+  it("lends bool as DLPack's bool", function()
+    run(function(t)
+      t.adopt()
+      local lent = t.host.todlpack(t.gpu.buffer("bool", 2))
+      local tensor = t.host.describe(lent)
+      t.same({ t.host.kDLBool, 8 }, { tensor.code, tensor.bits })
+      t.host.delete(lent)
     end)
   end)
 

@@ -47,6 +47,20 @@ for code in "f2 f4 f8 i1 i2 i4 i8 u1 u2 u4 u8".split():
     end
   end)
 
+  it("holds bool as NumPy's bool, which a picture cannot", function()
+    local flags = gpu.frombytes("bool", "\0\1\7\0", 2, 2)
+    assert(flags:save(folder:path "flags.npy"))
+    folder:python [[
+import numpy
+flags = numpy.load("flags.npy")
+assert flags.dtype == bool and flags.view("u1").tolist() == [[0, 1], [1, 0]]
+]]
+    assert.equal("u8", gpu.load(folder:path "flags.npy").type)
+    assert.error_matches(function()
+      flags:save(folder:path "flags.png")
+    end, "a picture holds u8 or u16, not bool")
+  end)
+
   it("gives booleans as u8, a scalar as one element, and empty and 8-dimensional arrays", function()
     folder:python [[
 import numpy
