@@ -53,7 +53,7 @@ for code in "f2 f4 f8 i1 i2 i4 i8 u1 u2 u4 u8".split():
     folder:python [[
 import numpy
 flags = numpy.load("flags.npy")
-assert flags.dtype == bool and flags.view("u1").tolist() == [[0, 1], [1, 0]]
+assert flags.dtype == bool and flags.shape == (2, 2) and list(flags.tobytes()) == [0, 1, 1, 0]
 ]]
     assert.equal("u8", gpu.load(folder:path "flags.npy").type)
     assert.error_matches(function()

@@ -4,6 +4,7 @@
 
 #include "core/queue/launch.h"
 #include "lua/buffer/buffer.h"
+#include "lua/buffer/element.h"
 
 #include <stdarg.h>
 #include <string.h>
