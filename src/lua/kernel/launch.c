@@ -196,38 +196,54 @@ static bool takes_type(const gpu_parameter *parameter, gpu_type type) {
          (type == GPU_BOOL && parameter->type == GPU_U8);
 }
 
-static GPU_RARE _Noreturn void
-refuse_type(const call *self, int index, const gpu_parameter *parameter, const gpu_buffer *buffer) {
-  bool typed = parameter->type != GPU_TYPE_COUNT;
-  refuse(self, index, "%s%sbuffer expected for '%s', got %s%s",
-         typed ? gpu_type_names[parameter->type] : "", typed ? " " : "", parameter->name,
-         buffer ? gpu_type_names[buffer->layout.type] : gpu_lua_type_name(self->L, index),
-         buffer ? " buffer" : "");
+typedef enum { FITS, WRONG_TYPE, FREED, PINNED, ELSEWHERE, STRIDED, MISALIGNED } fit;
+
+static fit judge(const gpu_buffer *buffer, const gpu_parameter *parameter,
+                 const gpu_context *context) {
+  if (!buffer || !takes_type(parameter, buffer->layout.type)) return WRONG_TYPE;
+  if (!gpu_buffer_is_live(buffer)) return FREED;
+  if (buffer->block->pinned) return PINNED;
+  if (buffer->block->context != context) return ELSEWHERE;
+  if (buffer->strided) return STRIDED;
+  return buffer->offset & (parameter->alignment - 1) ? MISALIGNED : FITS;
 }
 
-static void check_buffer(const call *self, int index, const gpu_parameter *parameter,
-                         const gpu_buffer *buffer, const gpu_context *context) {
+static _Noreturn void refuse_buffer(const call *self, int index, const gpu_kernel *kernel) {
+  const gpu_parameter *parameter = &kernel->parameters[index - FIRST_ARGUMENT];
+  const gpu_buffer *buffer = gpu_lua_test(self->L, self->state, index, GPU_SLOT_BUFFER);
+  const gpu_context *context = kernel->module->context;
   const char *name = parameter->name;
-  if (!buffer || !takes_type(parameter, buffer->layout.type))
-    refuse_type(self, index, parameter, buffer);
-  if (!gpu_buffer_is_live(buffer)) refuse(self, index, "the buffer for '%s' has been freed", name);
-  if (buffer->block->pinned)
+  bool typed = parameter->type != GPU_TYPE_COUNT;
+  switch (judge(buffer, parameter, context)) {
+  case WRONG_TYPE:
+    refuse(self, index, "%s%sbuffer expected for '%s', got %s%s",
+           typed ? gpu_type_names[parameter->type] : "", typed ? " " : "", name,
+           buffer ? gpu_type_names[buffer->layout.type] : gpu_lua_type_name(self->L, index),
+           buffer ? " buffer" : "");
+  case FREED: refuse(self, index, "the buffer for '%s' has been freed", name);
+  case PINNED:
     refuse(self, index, "the buffer for '%s' is pinned host memory; write it to a device buffer",
            name);
-  if (buffer->block->context != context)
+  case ELSEWHERE:
     refuse(self, index, "the buffer for '%s' is on %s, and the kernel runs on %s", name,
            buffer->block->context->device->id, context->device->id);
-  if (buffer->strided)
+  case STRIDED:
     refuse(self, index, "the view for '%s' is not dense, as a C kernel needs; pass its clone()",
            name);
-  if (buffer->offset & (parameter->alignment - 1))
+  default:
     refuse(self, index, "the view for '%s' starts at byte %zu, not a multiple of %zu", name,
            buffer->offset, parameter->alignment);
+  }
 }
 
-/* An argument that is neither a number nor a buffer. */
-static GPU_RARE gpu_argument read_other(call *self, int index, const gpu_kernel *kernel) {
+/* An argument that is neither a number that fits nor a buffer that does. */
+static gpu_argument read_other(call *self, int index, const gpu_kernel *kernel) {
   const gpu_parameter *parameter = &kernel->parameters[index - FIRST_ARGUMENT];
+  if (parameter->kind == GPU_PARAMETER_SCALAR) refuse_number(self, index, index, parameter);
+  if (parameter->kind == GPU_PARAMETER_POINTER) {
+    if (!lua_isnil(self->L, index)) refuse_buffer(self, index, kernel);
+    return (gpu_argument){.kind = GPU_ARGUMENT_MEMORY};
+  }
   if (parameter->kind != GPU_PARAMETER_LOCAL)
     return (gpu_argument){
         GPU_ARGUMENT_VALUE, parameter->size, read_value(self, index, kernel), {0}};
@@ -261,41 +277,41 @@ static GPU_RARE gpu_kernel *place(lua_State *L, gpu_state *state) {
   return gpu_lua_kernel_on(L, state, KERNEL, context);
 }
 
-/* Fills the launch's arguments. Most launches are at the kernel's home, so the device is looked for
- * only when there is a doubt: false means that the kernel belongs on another. */
-static bool read_arguments(lua_State *L, gpu_state *state, call *self, const gpu_kernel *kernel) {
+/* Most launches are at the kernel's home, so the device is looked for only at such an argument. */
+static GPU_RARE bool place_and_read(call *self, int i, const gpu_kernel *kernel) {
+  bool moves = !self->placed && place(self->L, gpu_lua_any_state(self->L)) != kernel;
+  self->placed = true;
+  if (moves) return false;
+  self->arguments[i] = read_other(self, FIRST_ARGUMENT + i, kernel);
+  self->blocks[i] = NULL;
+  return true;
+}
+
+/* False when the kernel belongs on another device. */
+static bool read_arguments(lua_State *L, const gpu_state *state, call *self,
+                           const gpu_kernel *kernel) {
   const gpu_context *context = kernel->module->context;
-  for (int i = 0, count = kernel->count; i < count; i++) {
+  for (ptrdiff_t i = 0, count = kernel->count; i < count; i++) {
     const gpu_parameter *parameter = &kernel->parameters[i];
-    int index = FIRST_ARGUMENT + i;
-    if (parameter->kind == GPU_PARAMETER_SCALAR) {
-      if (!gpu_lua_to_element(L, index, parameter->type, &self->scalars[i])) {
-        if (place(L, state) != kernel) return false;
-        refuse_number(self, index, index, parameter);
+    gpu_argument *argument = &self->arguments[i];
+    int index = FIRST_ARGUMENT + (int)i;
+    if (parameter->kind == GPU_PARAMETER_POINTER) {
+      const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
+      if (judge(buffer, parameter, context) == FITS) {
+        *argument = (gpu_argument){
+            GPU_ARGUMENT_MEMORY, buffer->bytes, NULL, {buffer->block->handle, buffer->offset}};
+        self->blocks[i] = buffer->block;
+        continue;
       }
-      self->arguments[i] =
-          (gpu_argument){GPU_ARGUMENT_VALUE, parameter->size, &self->scalars[i], {0}};
+    } else if (parameter->kind == GPU_PARAMETER_SCALAR &&
+               gpu_lua_to_element(L, index, parameter->type, &self->scalars[i])) {
+      argument->kind = GPU_ARGUMENT_VALUE;
+      argument->size = parameter->size;
+      argument->value = &self->scalars[i];
       self->blocks[i] = NULL;
       continue;
     }
-    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
-    bool is_pointer = parameter->kind == GPU_PARAMETER_POINTER;
-    bool is_here = is_pointer && buffer && buffer->block && buffer->block->context == context;
-    if (!is_here) {
-      bool moves = !self->placed && place(L, state) != kernel;
-      self->placed = true;
-      if (moves) return false;
-      if (!is_pointer || lua_isnil(L, index)) {
-        self->arguments[i] = is_pointer ? (gpu_argument){.kind = GPU_ARGUMENT_MEMORY}
-                                        : read_other(self, index, kernel);
-        self->blocks[i] = NULL;
-        continue;
-      }
-    }
-    check_buffer(self, index, parameter, buffer, context);
-    self->arguments[i] = (gpu_argument){
-        GPU_ARGUMENT_MEMORY, buffer->bytes, NULL, {buffer->block->handle, buffer->offset}};
-    self->blocks[i] = buffer->block;
+    if (!place_and_read(self, (int)i, kernel)) return false;
   }
   return true;
 }
