@@ -64,6 +64,25 @@ devices.each(function(device)
       end
     end)
 
+    it("are not built again after garbage has been collected", function()
+      local x = device:buffer("f32", { 0.5 })
+      local function step(scale)
+        device:kernel(make(scale, { 1 }, math.abs))(1, x)
+        device:sync()
+        collectgarbage()
+        collectgarbage()
+      end
+      step(2)
+      step(3)
+      assert.same(
+        {},
+        check.logged(function()
+          step(4)
+        end)
+      )
+      assert.equal(((0.5 * 2 + 1) * 3 + 1) * 4 + 1, x[1])
+    end)
+
     it("take globals from the __index function of their own environment", function()
       local x = device:buffer("f32", 1)
       for _, step in ipairs { math.floor, math.floor, math.ceil, math.floor } do

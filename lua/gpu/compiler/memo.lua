@@ -136,6 +136,7 @@ local function copy_plan(entry, values)
     plan.owner = owner and owner.handle or plan.owner
     return plan
   end
+  plan.recurs = values ~= nil
   plan.parameters, plan.anchors = table.move(plan.parameters, 1, #plan.parameters, 1, {}), {}
   for index, anchor in ipairs(entry.plan.anchors) do
     local object = values and type(anchor) ~= "string" and values[entry.found[anchor]]

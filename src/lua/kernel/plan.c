@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#define MOST_HELD 32 /* kernels that are kept for closures yet to come */
 #define GPU_ITEMS 256
 #define CPU_ITEMS 64 /* a group runs on one core, so smaller ones share the work better */
 
@@ -246,6 +247,25 @@ static void push_program(lua_State *L, gpu_state *state, int index) {
   lua_setiuservalue(L, index, GPU_PLAN_PROGRAM);
 }
 
+/* Takes a kernel on top, and leaves it there. Where a script makes a kernel anew at each call, none
+ * may be alive when garbage is collected, and the next would be built again. So the metatable of
+ * the weak table at `built` holds the latest of those, with their count at 0. */
+static void hold(lua_State *L, int built) {
+  lua_getmetatable(L, built);
+  bool held = false;
+  for (int i = 1; !held && i <= MOST_HELD; i++, lua_pop(L, 1))
+    held = lua_rawgeti(L, -1, i) != LUA_TNIL && lua_rawequal(L, -1, -3);
+  if (!held) {
+    lua_rawgeti(L, -1, 0);
+    lua_Integer count = lua_tointeger(L, -1);
+    lua_copy(L, -3, -1);
+    lua_rawseti(L, -2, count % MOST_HELD + 1);
+    lua_pushinteger(L, count + 1);
+    lua_rawseti(L, -2, 0);
+  }
+  lua_pop(L, 1);
+}
+
 void gpu_lua_build_plan(lua_State *L, gpu_state *state, int index, const char *name) {
   gpu_plan *plan = lua_touserdata(L, index);
   int top = lua_gettop(L), built = top + 1, key = top + 2;
@@ -259,6 +279,10 @@ void gpu_lua_build_plan(lua_State *L, gpu_state *state, int index, const char *n
     lua_pushvalue(L, -2);
     lua_rawset(L, built);
   }
+  lua_getiuservalue(L, index, GPU_PLAN_RESULT);
+  bool recurs = get_flag(L, "recurs");
+  lua_pop(L, 1);
+  if (recurs) hold(L, built);
   plan->object = lua_touserdata(L, -1);
   lua_setiuservalue(L, index, GPU_PLAN_KERNEL);
   size_t most = plan->object->at_home->function.max_group_size;
