@@ -12,7 +12,7 @@ primitives.methods = {}
 primitives.operators = {}
 ---@type table<string, function> of the module
 primitives.functions = {}
----@type table<string, function> of the module and of devices; each takes the device or nil first
+---@type table<string, function> of the module and of devices; each first takes 2 if a device follows, or else 1
 primitives.makers = {}
 
 -- Devices
@@ -46,7 +46,7 @@ function primitives.check_may_read(context) end
 function primitives.layout(buffer) end
 
 ---@param buffer gpu.Buffer
----@param lengths integer[]
+---@param lengths integer[]|integer
 ---@param strides? integer[] nil for a dense view
 ---@param shift? integer elements from the buffer's first to the view's
 ---@param element? string another type to see the bytes as
@@ -74,18 +74,18 @@ function primitives.broadcasts(a, b) end
 
 ---@param context lightuserdata
 ---@param element string
----@param lengths integer[]
----@param zeroed? boolean
+---@param lengths integer[]|integer
+---@param pinned? boolean
 ---@return gpu.Buffer
-function primitives.new(context, element, lengths, zeroed) end
+function primitives.new(context, element, lengths, pinned) end
 
 ---The same, for a buffer that the script never sees. Give it to `discard`.
 ---@param context lightuserdata
 ---@param element string
----@param lengths integer[]
----@param zeroed? boolean
+---@param lengths integer[]|integer
+---@param pinned? boolean
 ---@return gpu.Buffer
-function primitives.temporary(context, element, lengths, zeroed) end
+function primitives.temporary(context, element, lengths, pinned) end
 
 ---@param context lightuserdata
 ---@param values table
@@ -149,13 +149,13 @@ function primitives.launch(kernel, groups, ...) end
 function primitives.launch_function(key, operation, context, description, groups, ...) end
 
 ---Offers a product of dense matrices to the vendor's library.
+---@param result gpu.Buffer
 ---@param left gpu.Buffer
 ---@param right gpu.Buffer
----@param result gpu.Buffer
 ---@param ... integer the three sizes
 ---@return string? reason unless the library took it
 ---@return string? level to log that at
-function primitives.offer_product(left, right, result, ...) end
+function primitives.offer_product(result, left, right, ...) end
 
 ---@return integer seed
 ---@return integer draw how many came before this one, since the seed was set

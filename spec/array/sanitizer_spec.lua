@@ -4,7 +4,7 @@ local devices = require "spec.support.devices"
 local need = require "spec.support.need"
 local scratch = require "spec.support.scratch"
 
--- Each kernel of kernels/ops, on views and at sizes that leave its last group part empty.
+-- Each kernel of the operations, on views and at sizes that leave its last group part empty.
 local WORK = [[
   local N = 70001
   local x = gpu.random("f32", N + 1):sub(2)

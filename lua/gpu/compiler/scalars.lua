@@ -23,7 +23,7 @@ local scalars = {}
 local GLOBALS = { math = math, device = function() end }
 
 ---@param value any
----@return any object as src/lua/planner/script.c would describe it; a value is its own address
+---@return any object as src/lua/kernel/script.c would describe it; a value is its own address
 local function describe(value)
   local kind = type(value) == "function" and "builtin" or type(value) == "table" and "table"
   return kind and { kind = kind, address = value, length = 0 } or value
