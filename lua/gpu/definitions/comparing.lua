@@ -67,6 +67,18 @@ function buffer:eq(other) end
 ---@return gpu.Buffer
 function buffer:ne(other) end
 
+---The elements of `a` where the mask is true, and of `b` elsewhere. All three broadcast.
+---
+---```lua
+---local x = gpu.buffer("i32", { 1, 2, 3, 4 })
+---print(gpu.where(x:gt(2), x, 0)) --> i32[4] on cuda:0 {0, 0, 3, 4}
+---```
+---@param mask gpu.Buffer of type `bool`
+---@param a gpu.Buffer|number|boolean
+---@param b gpu.Buffer|number|boolean
+---@return gpu.Buffer
+function gpu.where(mask, a, b) end
+
 ---Waits, and gives whether every `|a - b|` is at most `atol + rtol * |b|`. The defaults are 1e-8 and
 ---1e-5. NaN is close to nothing, and an infinity only to itself.
 ---
