@@ -98,7 +98,7 @@ if sys.argv[2] == "use":
     for name, want, work in (
         ("add", 9, lambda: (x + y)[2]),
         ("sum", 6, lambda: add_up(x)),
-        ("map", 19, lambda: cupy.fuse(lambda a, b: a * b + 1)(x, y)[2]),
+        ("map", 19, lambda: cupy.fuse(kernel_name="formula")(lambda a, b: a * b + 1)(x, y)[2]),
         ("kernel", 12, lambda: update(2, x, y)[2]),
     ):
         start = time.perf_counter()

@@ -96,6 +96,7 @@ local function depend(graph, from, to, why)
   from, to = from:gsub("%.%w+$", ""), to:gsub("%.%w+$", "")
   local shared = 0
   for slash in from:gmatch "()/" do
+    ---@cast slash any
     shared = from:sub(1, slash) == to:sub(1, slash) and slash or shared
   end
   from, to = from:sub(1, from:find("/", shared + 1)), to:sub(1, to:find("/", shared + 1))

@@ -1,4 +1,4 @@
--- What gpu.profile gives: rows, their text and a trace, each from the spans of src/core/queue/timer.h.
+-- What gpu.profile gives: rows, their text and a trace, from the spans of src/core/queue/timer.h.
 
 local json = require "gpu.json"
 local show = require "gpu.show"

@@ -1,5 +1,6 @@
 ---@meta
--- The doctor's questions: src/lua/planner/machine.c. Each answer is records, as src/base/record.h has them.
+-- The doctor's questions: src/lua/planner/machine.c. Each answer is records, as
+-- src/base/record.h has them.
 
 ---@class gpu.native.Machine
 ---@field describe fun(state: lightuserdata): string the system, settings, cards and registrations

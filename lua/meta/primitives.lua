@@ -4,6 +4,8 @@
 
 local primitives = {}
 
+---@class gpu.Buffer: userdata
+
 -- An operation is defined in one of these tables, at the start of a line, where the build finds it.
 
 ---@type table<string, function> of buffers
@@ -12,7 +14,7 @@ primitives.methods = {}
 primitives.operators = {}
 ---@type table<string, function> of the module
 primitives.functions = {}
----@type table<string, function> of the module and of devices; each first takes 2 if a device follows, or else 1
+---@type table<string, function> of the module and of devices; see making.lua
 primitives.makers = {}
 
 -- Devices
@@ -109,7 +111,7 @@ function primitives.read_last(buffer) end
 
 ---@class gpu.array.Rule: userdata
 
----@param description { name: string, source: string, result: string, types: string[], counts: boolean? }
+---@param description table with the fields that `rules.get` gives it
 ---@return gpu.array.Rule
 function primitives.rule(description) end
 
@@ -154,7 +156,7 @@ function primitives.launch_function(key, operation, context, description, groups
 ---@param right gpu.Buffer
 ---@param ... integer the three sizes
 ---@return string? reason unless the library took it
----@return string? level to log that at
+---@return string level to log that at
 function primitives.offer_product(result, left, right, ...) end
 
 ---@return integer seed

@@ -17,7 +17,7 @@ device:random("i32", 1) -- param-type-mismatch
 gpu.range("i32", 1) -- missing-parameter
 gpu.bufer("f32", 1) -- undefined-field
 local _ = (2 * x).smu -- undefined-field
-x:transpose(1) -- redundant-parameter
+x:t(1) -- redundant-parameter
 x:matmul(2) -- param-type-mismatch
 x:sum(1):smu() -- undefined-field
 gpu.configure { probe = "long" } -- assign-type-mismatch

@@ -34,7 +34,10 @@ describe("gpu.help", function()
 
   it("prints a signature, a description and an example", function()
     local text = help('"sum"')[1]
-    check.contains(text, "buffer:sum() -> number\nbuffer:sum(dimension: integer) -> gpu.Buffer\n")
+    check.contains(
+      text,
+      "buffer:sum() -> number\nbuffer:sum(dimension: integer, ...: integer) -> gpu.Buffer\n"
+    )
     check.contains(text, "\n  The sum of all elements.")
     check.contains(text, "\n    print(m:sum(), m:sum(2).shape)")
   end)
@@ -108,6 +111,6 @@ describe("gpu.help", function()
   it("needs none of the script's libraries", function()
     local text =
       run "io, print, string, table = nil; getmetatable('').__index = nil; gpu.help 'fill'"
-    check.contains(text, "buffer:fill(value: number)")
+    check.contains(text, "buffer:fill(value: number|boolean)")
   end)
 end)

@@ -134,6 +134,7 @@ describe("the surface", function()
 
   it("has the operators that are defined, and no others", function()
     local plumbing = set("index newindex gc close name metatable tostring pairs eq", "%S+")
+    plumbing.lt, plumbing.le = true, true -- they only raise
     for class, object in pairs(objects) do
       local entry, real = definitions.named[class], {}
       for key in pairs(debug.getmetatable(object) or {}) do

@@ -74,6 +74,7 @@ local function apply(operator, ...)
     end
   end
   local source = operator[types.is_float(computed) and "float" or computed] or operator.any
+  ---@cast source string
   local rule = rules.get(operator.name, source, result, { computed, computed })
   return primitives.apply(
     rule,

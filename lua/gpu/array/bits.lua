@@ -50,8 +50,8 @@ local function apply(name, ...)
   local source = "function(a, b) return " .. (operator[types.kind[result]] or operator[1]) .. " end"
   local second = operator.shifts and type(b) == "number" and "i64" or result
   local rule = rules.get(name, source, result, { result, second })
-  return primitives.apply(rule, nil, rules.wrapped(1, result, a, b), rules.wrapped(2, second, b, a)),
-    rule
+  a, b = rules.wrapped(1, result, a, b), rules.wrapped(2, second, b, a)
+  return primitives.apply(rule, nil, a, b), rule
 end
 
 function methods.band(...)

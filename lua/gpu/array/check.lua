@@ -30,8 +30,9 @@ end
 ---@param a gpu.Buffer
 ---@param b gpu.Buffer
 ---@param rule string
+---@return any never
 function check.mismatch(position, a, b, rule)
-  refuse(
+  return refuse(
     position,
     check.describe(a) .. " and " .. check.describe(b) .. " do not go together: " .. rule
   )
@@ -111,10 +112,8 @@ function check.common_type(position, a, b)
   elseif type(b) ~= "userdata" then
     return types.beside(a.type, b --[[@as number]])
   end
-  ---@cast a gpu.Buffer
-  ---@cast b gpu.Buffer
   return types.common(a.type, b.type)
-    or check.mismatch(position, a, b, "the signed type must be the wider; convert one of them") --[[@as string]]
+    or check.mismatch(position, a, b, "the signed type must be the wider; convert one of them")
 end
 
 ---@param rank integer

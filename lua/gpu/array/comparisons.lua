@@ -63,7 +63,7 @@ local function compare(name, ...)
   elseif math.type(b) == "integer" and not types.is_float(element) then
     other = element == "u64" and element or "i64"
   elseif not types.is_float(element) then
-    local whole = element ~= "u64" and math.tointeger(math.floor(b))
+    local whole = element ~= "u64" and math.tointeger(math.floor(b --[[@as number]]))
     other, general = whole and "i64" or device.f64 and element == "u64" and "f64" or "f32", false
     if whole and whole ~= b and not WITH_FLOOR[name] then
       b, other = 0 / 0, "f32"

@@ -16,7 +16,7 @@ function devices.of(subject)
   local context = primitives.context(subject)
   local device = known[context]
   if not device then
-    device = primitives.traits(context)
+    device = primitives.traits(context) --[[@as gpu.array.Device]]
     device.context, device.programs, known[context] = context, {}, device
   end
   return device

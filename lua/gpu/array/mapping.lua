@@ -117,7 +117,8 @@ function methods.reduce(...)
   primitives.check_may_read(device.context)
   local element = primitives.launch_function(key, f, device.context, description)
   local word, run = check.fits(3, element, initial), device.group == 1 and 1024 or 16
-  local count, span, partials = source.count, 1, false
+  local count, span = source.count, 1
+  local partials = false ---@type gpu.Buffer|false
   repeat
     local runs = devices.divide_up(count, run)
     local result, groups =

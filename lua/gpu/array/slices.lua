@@ -8,8 +8,9 @@ local views = require "gpu.array.views"
 local slices = {}
 
 ---@param text string
+---@return any never
 local function refuse(text)
-  primitives.refuse(nil, text)
+  return primitives.refuse(nil, text)
 end
 
 ---@param list table
@@ -29,11 +30,8 @@ end
 ---@param value any
 ---@return integer
 local function check_integer(value)
-  return type(value) == "number" and math.tointeger(value)
-    or refuse(
-      "a slice has whole numbers, not "
-        .. (type(value) == "number" and value or "a " .. type(value))
-    )
+  local got = type(value) == "number" and value or "a " .. type(value)
+  return got == value and math.tointeger(value) or refuse("a slice has whole numbers, not " .. got)
 end
 
 ---@param buffer gpu.Buffer

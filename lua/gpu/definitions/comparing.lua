@@ -79,8 +79,8 @@ function buffer:ne(other) end
 ---@return gpu.Buffer
 function gpu.where(mask, a, b) end
 
----Waits, and gives whether every `|a - b|` is at most `atol + rtol * |b|`. The defaults are 1e-8 and
----1e-5. NaN is close to nothing, and an infinity only to itself.
+---Waits, and gives whether every `|a - b|` is at most `atol + rtol * |b|`. The defaults are 1e-8
+---and 1e-5. NaN is close to nothing, and an infinity only to itself.
 ---
 ---```lua
 ---local x = gpu.buffer("f32", { 1, 2 })

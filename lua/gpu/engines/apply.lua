@@ -1,5 +1,5 @@
--- Plans `map` and `reduce`: the compiler makes a device function of the script's, and an engine goes
--- around it. src/lua/dispatch/applied.c runs the plan.
+-- Plans `map` and `reduce`: the compiler makes a device function of the script's, and an engine
+-- goes around it. src/lua/dispatch/applied.c runs the plan.
 
 local compiler = require "gpu.compiler"
 local elements = require "gpu.compiler.ir.elements"

@@ -22,9 +22,8 @@ end
 ---@param text string an element in memory
 ---@return string expression of its value; that of a bool is 0 or 1
 function source.value(element, text)
-  return (element == "f16" and "from_half(%s)" or element == "bool" and "((%s) != 0)" or "(%s)"):format(
-    text
-  )
+  local format = element == "f16" and "from_half(%s)" or element == "bool" and "((%s) != 0)"
+  return (format or "(%s)"):format(text)
 end
 
 ---Defines the parameters that hold a walk, as kernels/engines/layout.cl takes it.

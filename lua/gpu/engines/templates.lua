@@ -14,7 +14,7 @@ local source = require "gpu.engines.source"
 ---@field narrow? boolean its indices fit in 32 bits
 ---@field [string] any the engine's own
 
----@type table<string, fun(description: gpu.engines.Description, device: gpu.native.Device): gpu.engines.Template>
+---@type table<string, fun(_: gpu.engines.Description, _: gpu.native.Device): gpu.engines.Template>
 local templates = {}
 
 local LAYOUT = "engines/layout.cl"
@@ -69,9 +69,8 @@ function templates.elementwise(description)
   source.walk(defines, "WALK", description.rank, count)
   defines["INPUTS(X)"], defines.NUMBERS, defines.OPERANDS =
     table.concat(inputs, " "), table.concat(numbers), count
-  defines["CALL(AT, position)"] = (rule and "scalar(%s)" or "lua_function(%s FUNCTION_ARGUMENTS)"):format(
-    table.concat(arguments, ", ")
-  )
+  local call = rule and "scalar(%s)" or "lua_function(%s FUNCTION_ARGUMENTS)"
+  defines["CALL(AT, position)"] = call:format(table.concat(arguments, ", "))
   local functions
   if rule then
     defines.KERNEL_NAME, defines.FUNCTION_PARAMETERS =

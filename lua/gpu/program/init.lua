@@ -157,7 +157,7 @@ end
 ---@param made gpu.program.Request
 ---@param target gpu.program.Target
 ---@param afresh boolean passes over the cache
----@return table plan with the kernels' `names`, whether it was `cached`, an `event` to log, and any `warning`
+---@return table plan with the kernels' `names`, `cached`, an `event` to log, and any `warning`
 function program.build(made, target, afresh)
   local job = make_job(made, target)
   local plan, cached = remember(job, "plan", function()
@@ -172,7 +172,8 @@ function program.build(made, target, afresh)
     plan.names[index] = kernel.name
   end
   if target.short_loops and not made.bundled and has_loops(job) then
-    local format = "the driver of %s leaves an item's loops after 65535 steps in all, with no error; "
+    local format = "the driver of %s leaves an item's loops after 65535 steps in all, "
+      .. "with no error; "
       .. "a longer loop in %s gives wrong results"
     plan.warning = format:format(target.id, table.concat(plan.names, ", "))
   end
