@@ -17,6 +17,11 @@ primitives.functions = {}
 ---@type table<string, function> of the module and of devices; see making.lua
 primitives.makers = {}
 
+---Gives a function that calls `operation`, and remembers its routines as if it were in one of those.
+---@param operation function
+---@return function
+function primitives.remember(operation) end
+
 -- Devices
 
 ---@class gpu.array.Traits

@@ -150,6 +150,49 @@ function check.dimensions(rank, advice, position, ...)
   return list, set
 end
 
+---Reads a table of options, which is the last argument if it is given.
+---@generic T: table
+---@param defaults T each option, with a value of its type
+---@param position integer
+---@param ... any
+---@return T options
+function check.options(defaults, position, ...)
+  local given, options, names = select(position, ...), {}, {}
+  for name, value in next, defaults do
+    options[name], names[#names + 1] = value, name
+  end
+  if given ~= nil and type(given) ~= "table" then
+    refuse(position, "table of options expected, got " .. primitives.type_name(position, ...))
+  end
+  for name, value in next, given or {} do
+    if defaults[name] == nil then
+      table.sort(names)
+      local expected = "'; expected " .. table.concat(names, ", ")
+      refuse(position, "unknown option '" .. tostring(name) .. expected)
+    elseif type(value) ~= type(defaults[name]) then
+      refuse(
+        position,
+        type(defaults[name]) .. " expected for '" .. name .. "', got " .. type(value)
+      )
+    end
+    options[name] = value
+  end
+  primitives.check_no_more("options go in one table, at the end", true, position + 1, ...)
+  return options
+end
+
+---@param position integer
+---@param ... any
+---@return gpu.Buffer mask
+function check.mask(position, ...)
+  local mask = check.operand(position, ...)
+  if mask.type ~= "bool" then
+    local advice = "; b:ne(0) makes a mask, and take picks by indices"
+    refuse(position, "a bool buffer expected, got " .. check.describe(mask) .. advice)
+  end
+  return mask
+end
+
 ---@param position integer
 ---@param element string
 ---@param value any

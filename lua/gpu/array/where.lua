@@ -22,11 +22,7 @@ local function result_type(a, b)
 end
 
 function functions.where(...)
-  local mask = check.operand(1, ...)
-  if mask.type ~= "bool" then
-    local advice = "; b:ne(0) makes a mask, and take picks by indices"
-    primitives.refuse(1, "a bool buffer expected, got " .. check.describe(mask) .. advice)
-  end
+  local mask = check.mask(1, ...)
   primitives.check_no_more("where takes a mask and two values", true, 4, ...)
   local buffers = { mask }
   local values = { check.any_value(buffers, 2, ...), check.any_value(buffers, 3, ...) }

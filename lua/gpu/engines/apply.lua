@@ -4,7 +4,6 @@
 local compiler = require "gpu.compiler"
 local elements = require "gpu.compiler.ir.elements"
 local source = require "gpu.engines.source"
-local templates = require "gpu.engines.templates"
 
 local apply = {}
 
@@ -44,7 +43,8 @@ function apply.plan(values, request)
   description.result = plan.result
   plan.lanes = math.min(description.lanes or 1, WIDE_LOAD // elements[plan.result].size)
   description.lanes = plan.lanes
-  local template = templates[description.engine](description, request.home)
+  local template =
+    require("gpu.engines.templates." .. description.engine)(description, request.home)
   local macros, text = source.spell(template, description, group, false)
   plan.source = plan.source .. macros .. text
   for _ = 1, count_parameters(description, group) do

@@ -3,7 +3,6 @@
 local native = require "gpu.native"
 local request = require "gpu.program.request"
 local source = require "gpu.engines.source"
-local templates = require "gpu.engines.templates"
 
 local engines = {}
 
@@ -18,7 +17,7 @@ function engines.request(description, context, group)
     error({ kind = "not supported", message = message })
   end
   local simulated = device.name:find("^Oclgrind") ~= nil
-  local template = templates[description.engine](description, device)
+  local template = require("gpu.engines.templates." .. description.engine)(description, device)
   local macros, text = source.spell(template, description, group, simulated)
   local functions = template.functions
     and require("gpu.compiler.scalars").compile(template.functions, device, native.resource)

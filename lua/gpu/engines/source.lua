@@ -6,6 +6,17 @@ local native = require "gpu.native"
 
 local source = {}
 
+---Plain data that tells one of an operation's programs from every other.
+---@class gpu.engines.Description
+---@field engine string a file of templates/
+---@field name string of the operation
+---@field operands (string|false)[] each buffer's type, or false for a number
+---@field kernels? string[] those of the file that are wanted
+---@field computed? string the type that is computed in
+---@field result? string
+---@field narrow? boolean its indices fit in 32 bits
+---@field [string] any the engine's own
+
 ---What an engine makes of a description.
 ---@class gpu.engines.Template
 ---@field files string[] below kernels/
@@ -24,6 +35,31 @@ end
 function source.value(element, text)
   local format = element == "f16" and "from_half(%s)" or element == "bool" and "((%s) != 0)"
   return (format or "(%s)"):format(text)
+end
+
+---@param element string
+---@return string type that a scalar function takes for it
+function source.computed(element)
+  return element == "f16" and "f32" or element
+end
+
+---@param element string
+---@param wanted? string the type that a scalar function takes it as, if it is another
+---@param text string an element in memory
+---@return string expression
+function source.operand(element, wanted, text)
+  local value = source.value(element, text)
+  return wanted and ("(%s)%s"):format(elements[source.computed(wanted)].c, value) or value
+end
+
+---A number arrives in the first bytes of a word.
+---@param element string
+---@param word string
+---@return string expression for a scalar function
+function source.number(element, word)
+  local format = element == "f32" and "as_float((uint)%s)" or element == "f64" and "as_double(%s)"
+  return format and format:format(word)
+    or source.operand(element, element, ("(%s)%s"):format(source.stored(element), word))
 end
 
 ---Defines the parameters that hold a walk, as kernels/engines/layout.cl takes it.
