@@ -1,6 +1,6 @@
 // Goes before each operation's file. lua/gpu/engines defines the macros that fit it to its types.
 // Where a file has the operands A and B and the result R:
-//   A             the type in memory, which is ushort for f16
+//   A             the type in memory, which is ushort for f16 and bf16
 //   A_VALUE(x)    that as a number          TO_R(x)   a number as R
 // and C, the type that is computed in, with FLOAT and its BITS.
 //
@@ -30,6 +30,13 @@
 
 // Local memory has 32 banks; one spare slot in each row keeps strided items off the same bank.
 #define PADDED(i) ((i) + ((i) >> 5))
+
+// A bf16 is the upper half of a float. Rounding is to nearest, and ties go to even.
+#define from_bf16(bits) as_float((uint)(bits) << 16)
+static inline ushort to_bf16(float value) {
+  uint bits = as_uint(value);
+  return value != value ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
 
 #if USES_F16
 float from_half(ushort bits) {

@@ -3,13 +3,15 @@
 local types = {}
 
 ---@type table<string, integer> in bytes
-types.size = { bool = 1 }
----@type table<string, "float"|"signed"|"unsigned"|"bool">
-types.kind = { bool = "bool" }
----@type table<string, string> the unsigned type of the same size, for moving elements unseen
-types.bits = { bool = "u8" }
+types.size = { bool = 1, bf16 = 2, c64 = 8, c128 = 16 }
+---@type table<string, "float"|"signed"|"unsigned"|"bool"|"complex">
+types.kind = { bool = "bool", bf16 = "float", c64 = "complex", c128 = "complex" }
+---@type table<string, string> the unsigned type of the same size if any, to move elements unseen
+types.bits = { bool = "u8", bf16 = "u16", c64 = "u64", c128 = "c128" }
 ---@type table<string, string> the type that is computed in
-types.computed = { bool = "u8" }
+types.computed = { bool = "u8", bf16 = "f32", c64 = "c64", c128 = "c128" }
+---@type table<string, string> the type of a complex element's two parts
+types.real = { c64 = "f32", c128 = "f64" }
 
 for letter, kind in next, { f = "float", i = "signed", u = "unsigned" } do
   for _, size in next, { letter ~= "f" and 1 or nil, 2, 4, 8 } do
@@ -28,7 +30,16 @@ end
 ---@param element string
 ---@return string type that `/` makes of it
 function types.as_float(element)
-  return types.is_float(element) and element or types.size[element] <= 2 and "f32" or "f64"
+  if types.is_float(element) or types.real[element] then
+    return element
+  end
+  return types.size[element] <= 2 and "f32" or "f64"
+end
+
+---@param element string
+---@return string type that it has beside a complex number
+function types.as_complex(element)
+  return (element == "c128" or types.as_float(element) == "f64") and "c128" or "c64"
 end
 
 ---@param a string
@@ -38,8 +49,12 @@ function types.common(a, b)
   local wider = types.size[a] > types.size[b] and a or b
   if a == "bool" or b == "bool" then
     return a == "bool" and b or a
+  elseif types.real[a] or types.real[b] then
+    return (a == "f64" or b == "f64" or wider == "c128") and "c128" or "c64"
   elseif types.is_float(a) ~= types.is_float(b) then
     return types.is_float(a) and a or b
+  elseif types.is_float(a) and a ~= b and types.size[wider] == 2 then
+    return "f32"
   elseif types.kind[a] == types.kind[b] then
     return wider
   end

@@ -12,7 +12,7 @@ local engines = {}
 ---@return gpu.program.Request
 function engines.request(description, context, group)
   local device = native.device(context)
-  if description.computed == "f64" and not device.f64 then
+  if (description.computed == "f64" or description.computed == "c128") and not device.f64 then
     local message = device.id .. " has no f64 arithmetic; convert to f32 first"
     error({ kind = "not supported", message = message })
   end

@@ -6,6 +6,22 @@ local native = require "gpu.native"
 
 local source = {}
 
+local READERS = { f16 = "from_half(%s)", bf16 = "from_bf16(%s)", bool = "((%s) != 0)" }
+local WRITERS = { f16 = "to_half(x)", bf16 = "to_bf16(x)" }
+
+---A complex element of each type from a real value, or from the other complex type.
+local AS_COMPLEX = {
+  c64 = {
+    real = "(ulong)as_uint((float)@)",
+    other = "upsample(as_uint((float)as_double(@.y)), as_uint((float)as_double(@.x)))",
+  },
+  c128 = {
+    real = "(ulong2)(as_ulong((double)@), 0UL)",
+    other = "(ulong2)(as_ulong((double)as_float((uint)@)), "
+      .. "as_ulong((double)as_float((uint)(@ >> 32))))",
+  },
+}
+
 ---Plain data that tells one of an operation's programs from every other.
 ---@class gpu.engines.Description
 ---@field engine string a file of templates/
@@ -33,14 +49,13 @@ end
 ---@param text string an element in memory
 ---@return string expression of its value; that of a bool is 0 or 1
 function source.value(element, text)
-  local format = element == "f16" and "from_half(%s)" or element == "bool" and "((%s) != 0)"
-  return (format or "(%s)"):format(text)
+  return (READERS[element] or "(%s)"):format(text)
 end
 
 ---@param element string
 ---@return string type that a scalar function takes for it
 function source.computed(element)
-  return element == "f16" and "f32" or element
+  return (element == "f16" or element == "bf16") and "f32" or element
 end
 
 ---@param element string
@@ -49,14 +64,22 @@ end
 ---@return string expression
 function source.operand(element, wanted, text)
   local value = source.value(element, text)
+  if AS_COMPLEX[wanted] and wanted ~= element then
+    local form = AS_COMPLEX[wanted][AS_COMPLEX[element] and "other" or "real"]
+    return (form:gsub("@", { ["@"] = value }))
+  end
   return wanted and ("(%s)%s"):format(elements[source.computed(wanted)].c, value) or value
 end
 
----A number arrives in the first bytes of a word.
+---A number arrives in the first bytes of a word. A `c128` has a word for each part.
 ---@param element string
 ---@param word string
+---@param imaginary? string that second word, unless the number is real
 ---@return string expression for a scalar function
-function source.number(element, word)
+function source.number(element, word, imaginary)
+  if element == "c128" then
+    return ("(ulong2)((ulong)%s, (ulong)%s)"):format(word, imaginary or 0)
+  end
   local format = element == "f32" and "as_float((uint)%s)" or element == "f64" and "as_double(%s)"
   return format and format:format(word)
     or source.operand(element, element, ("(%s)%s"):format(source.stored(element), word))
@@ -85,7 +108,7 @@ function source.typed(description)
     BITS = 8 * elements[computed].size,
     FLOAT = elements[computed].kind == "float",
     R = source.stored(result),
-    ["TO_R(x)"] = result == "f16" and "to_half(x)" or "((R)(x))",
+    ["TO_R(x)"] = WRITERS[result] or "((R)(x))",
     STEPS = description.steps or 1,
   }
   for index, role in ipairs({ "A", "B" }) do
