@@ -89,3 +89,31 @@ double gpu_round_to_odd(double value) {
   if (as_float(bits) == value || isnan(value)) return value;
   return as_float((fabs(as_float(bits)) > fabs(value) ? bits - 1 : bits) | 1);
 }
+
+// Rounds to nearest, and ties to even. A double first goes to the odd float beside it.
+ushort gpu_to_bf16(real value) {
+  uint bits = as_uint((float)value);
+  if (isnan(value)) return bits >> 16 | 0x40;
+  if (sizeof(real) == 8 && as_float(bits) != value)
+    bits = (fabs(as_float(bits)) > fabs(value) ? bits - 1 : bits) | 1;
+  return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+// Unlike Lua's, these two give a NaN from either side.
+real gpu_minimum(real a, real b) {
+  return isnan(b) ? b : gpu_float_min(a, b);
+}
+
+real gpu_maximum(real a, real b) {
+  return isnan(b) ? b : gpu_float_max(a, b);
+}
+
+real gpu_sign(real x) {
+  return isnan(x) ? x : (real)((x > 0) - (x < 0));
+}
+
+// The exponent is never positive, so nothing overflows and a tiny result keeps its digits.
+real gpu_sigmoid(real x) {
+  real small = exp(-fabs(x));
+  return (x < 0 ? small : 1) / (1 + small);
+}

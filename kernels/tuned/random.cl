@@ -22,9 +22,9 @@ draw_block(R *made, ulong seed, ulong launch, ulong block, bool normal) {
       C radius = sqrt(-2 * log(1 - x));
       x = radius * cospi(2 * y);
       y = radius * sinpi(2 * y);
-    } else if (USES_F16) { // or it could round up to 1
-      x = floor(x * 2048) / 2048;
-      y = floor(y * 2048) / 2048;
+    } else if (LEVELS > 0) { // or it could round up to 1
+      x = floor(x * LEVELS) / LEVELS;
+      y = floor(y * LEVELS) / LEVELS;
     }
     made[lane] = TO_R(x);
     made[lane + 1] = TO_R(y);

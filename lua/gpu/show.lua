@@ -107,6 +107,9 @@ function show.usage(usage)
   return table.concat(parts, ", ")
 end
 
+---The bits of each narrow float's significand, and its least exponent.
+local FORMATS = { f16 = { 11, -14 }, bf16 = { 8, -126 }, f32 = { 24, -126 } }
+
 ---@param value number
 ---@param element string
 ---@return string text with the fewest digits that tell the value from its neighbours in the type
@@ -116,7 +119,7 @@ local function number(value, element)
   elseif math.type(value) == "integer" or element == "f64" or value - value ~= 0 or value == 0 then
     return value ~= value and "nan" or tostring(value)
   end
-  local bits, least = table.unpack(element == "f16" and { 11, -14 } or { 24, -126 })
+  local bits, least = table.unpack(FORMATS[element])
   local exponent = math.max(math.floor(math.log(math.abs(value), 2) - 1e-12), least)
   local digits = 1
   while
@@ -128,14 +131,25 @@ local function number(value, element)
   return tostring(whole and value or tonumber(("%." .. digits .. "g"):format(value)) + 0.0)
 end
 
+---@param value {re: number, im: number}
+---@param element string
+---@return string
+local function complex(value, element)
+  local part = element == "c64" and "f32" or "f64"
+  local im = number(value.im, part)
+  return ("%s%s%si"):format(number(value.re, part), im:find("^%-") and "" or "+", im)
+end
+
 ---@param rows (table|number|boolean|string)[] "..." stands for what is left out
 ---@param element string
 ---@param indent? string lays the rows out one to a line
 ---@return string
 local function nested(rows, element, indent)
-  local items, inner = {}, indent and type(rows[1]) == "table" and indent .. "  " or nil
+  local has_rows = type(rows[1]) == "table" and not rows[1].im
+  local items, inner = {}, indent and has_rows and indent .. "  " or nil
   for index, row in ipairs(rows) do
-    items[index] = type(row) == "table" and nested(row, element, inner)
+    items[index] = type(row) == "table"
+        and (row.im and complex(row, element) or nested(row, element, inner))
       or type(row) == "number" and number(row, element)
       or tostring(row)
   end

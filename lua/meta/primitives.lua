@@ -16,6 +16,8 @@ primitives.operators = {}
 primitives.functions = {}
 ---@type table<string, function> of the module and of devices; see making.lua
 primitives.makers = {}
+---@type table<string, function> the others that src/lua/dispatch/mathematics.c lists
+primitives.fronted = {}
 
 ---Gives a function that calls `operation`, and remembers its routines as if it were in one of those.
 ---@param operation function
@@ -224,9 +226,13 @@ function primitives.type_name(position, ...) end
 ---@return boolean
 function primitives.is_buffer(value) end
 
+---@param value any
+---@return boolean whether it is one complex number
+function primitives.is_complex(value) end
+
 ---@param element string
 ---@param value any
----@return integer? word the bits of the value in that type
+---@return integer? word the bits of the value in that type; of a `c128`, its real part's
 ---@return string reason if it does not fit
 function primitives.word(element, value) end
 

@@ -42,12 +42,13 @@ each("DLPack", function(owner, device)
       end
       local own = t.native.backend == "opencl" and t.adopt { make_default = false }
       t.same(own and own.id or t.native.id, push({}).device.id)
-      for name in ("f16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64"):gmatch "%S+" do
-        local code = ({ f = t.host.kDLFloat, i = t.host.kDLInt, u = t.host.kDLUInt })[name:sub(1, 1)]
-        local x = push { code = code, bits = tonumber(name:sub(2)) }
+      for name in ("f16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 bf16 c64 c128"):gmatch "%S+" do
+        local kinds = { f = "Float", i = "Int", u = "UInt", bf = "Bfloat", c = "Complex" }
+        local code, bits = t.host["kDL" .. kinds[name:match "%a+"]], name:match "%d+"
+        local x = push { code = code, bits = tonumber(bits), shape = { 2 } }
         local back = t.host.todlpack(x)
         local tensor = t.host.describe(back)
-        t.same({ name, code, name:sub(2) }, { x.type, tensor.code, tensor.bits })
+        t.same({ name, code, bits }, { x.type, tensor.code, tensor.bits })
         t.host.delete(back)
       end
       t.same("u8", push({ code = t.host.kDLBool, bits = 8 }).type)
@@ -58,7 +59,7 @@ each("DLPack", function(owner, device)
       t.same(t.host.DLPACK_FLAG_BITMASK_READ_ONLY, t.host.describe(back).flags)
       t.host.delete(back)
     end)
-    assert.equal(16, host.released())
+    assert.equal(19, host.released())
   end)
 
   it("leaves a tensor that it refuses to its owner", function()
@@ -73,8 +74,8 @@ each("DLPack", function(owner, device)
       t.adopt()
       refused("DLPack 1 expected, got 2", { major = 2 })
       refused("not CUDA, ROCm or OpenCL", { device_type = t.host.kDLCPU })
-      refused("no element type", { code = t.host.kDLBfloat, bits = 16 })
-      refused("no element type", { code = t.host.kDLComplex, bits = 64 })
+      refused("no element type", { code = t.host.kDLBfloat, bits = 32 })
+      refused("no element type", { code = t.host.kDLComplex, bits = 32 })
       refused("no element type", { lanes = 4 })
       refused("overflows", { shape = { 2, 3 }, strides = { 1, math.mininteger } })
       refused("before the start", { strides = { 4 - (1 << 61) } })

@@ -61,6 +61,33 @@ assert flags.dtype == bool and flags.shape == (2, 2) and list(flags.tobytes()) =
     end, "a picture holds u8 or u16, not bool")
   end)
 
+  it("holds complex numbers in either byte order, and has no bf16", function()
+    folder:python [[
+import numpy
+for code in ("<c8", ">c8", "<c16", ">c16"):
+    name = ("big" if code[0] == ">" else "little") + str(8 * int(code[2:]))
+    numpy.save(name, numpy.array(((1 + 2j, 3), (-4j, 0.5 - 6j)), code, order="F"))
+]]
+    local z = gpu.complex
+    for _, name in ipairs { "little64", "big64", "little128", "big128" } do
+      local loaded = assert(gpu.load(folder:path(name .. ".npy")))
+      assert.equal("c" .. name:match "%d+", loaded.type)
+      assert.same({ { z(1, 2), z(3, 0) }, { z(0, -4), z(0.5, -6) } }, loaded:totable())
+      assert(loaded:save(folder:path(loaded.type .. ".npy")))
+    end
+    folder:python [[
+import numpy
+for name, code in (("c64", "c8"), ("c128", "c16")):
+    saved = numpy.load(name + ".npy")
+    assert saved.dtype == code and saved.tolist() == [ [1 + 2j, 3], [-4j, 0.5 - 6j] ]
+]]
+    for name, reason in pairs { npy = "has no bf16; convert", png = "u8 or u16, not bf16" } do
+      assert.error_matches(function()
+        gpu.buffer("bf16", 2, 2):save(folder:path("halves." .. name))
+      end, reason)
+    end
+  end)
+
   it("gives booleans as u8, a scalar as one element, and empty and 8-dimensional arrays", function()
     folder:python [[
 import numpy
@@ -84,7 +111,7 @@ numpy.save("deep", numpy.asfortranarray(deep))
   it("is refused by name when NumPy wrote a kind that buffers lack", function()
     folder:python [[
 import numpy
-numpy.save("complex", numpy.zeros(2, "c8"))
+numpy.save("complex", numpy.zeros(2, numpy.clongdouble))
 numpy.save("structured", numpy.zeros(2, [("x", "f4"), ("y", "i4")]))
 numpy.save("string", numpy.array(["ab"]))
 numpy.save("object", numpy.array([None]))

@@ -61,6 +61,7 @@ describe("gpu.help", function()
       ['"b.count"'] = "gpu.Buffer\n",
       ['"p:kernel"'] = "program:kernel(",
       ['"b:map"'] = "buffer:map(",
+      ['"x:sigmoid"'] = "gpu.math.sigmoid(",
       ['"atomic.max"'] = "gpu.atomic.max(",
     }
     local both = help('"max"')[1]
@@ -72,6 +73,8 @@ describe("gpu.help", function()
     starts {
       ["gpu.map"] = "gpu.map(",
       ["gpu.group.barrier"] = "gpu.group.barrier(",
+      ["gpu.math.erf"] = "gpu.math.erf(",
+      ["gpu.complex(1, 2)"] = "gpu.Complex\n",
       ["gpu.atomic"] = "gpu.atomic\n",
       ["gpu.buffer('u8', 1).argmin"] = "buffer:argmin(",
       ["gpu.buffer('u8', 1)"] = "gpu.Buffer\n",
@@ -102,7 +105,7 @@ describe("gpu.help", function()
 
   it("suggests what does the work of a name from NumPy or math", function()
     starts {
-      ['"x:sqrt"'] = "Nothing is named 'x:sqrt'. Near it: buffer:map.\n",
+      ['"x:clip"'] = "Nothing is named 'x:clip'. Near it: gpu.math.clamp.\n",
       ['"gpu.zeros"'] = "Nothing is named 'gpu.zeros'. Near it: gpu.buffer.\n",
       ['"astype"'] = "Nothing is named 'astype'. Near it: buffer:convert.\n",
     }
@@ -111,6 +114,6 @@ describe("gpu.help", function()
   it("needs none of the script's libraries", function()
     local text =
       run "io, print, string, table = nil; getmetatable('').__index = nil; gpu.help 'fill'"
-    check.contains(text, "buffer:fill(value: number|boolean)")
+    check.contains(text, "buffer:fill(value: number|boolean|gpu.Complex)")
   end)
 end)

@@ -104,6 +104,8 @@ describe("the surface", function()
       ["gpu.Usage"] = gpu.device():usage(),
       ["gpu.Backends"] = gpu.backends(),
       ["gpu.Settings"] = gpu.configure(),
+      ["gpu.Complex"] = gpu.complex(1, 2),
+      ["gpu.math"] = gpu.math,
       ["gpu.group"] = gpu.group,
       ["gpu.atomic"] = gpu.atomic,
     }

@@ -172,7 +172,7 @@ struct gpu_backend {
   void (*release)(const gpu_device *device, void *stream, void *handle, void *mapped);
 
   /* These queue work and return. The CPU's addresses are page-locked, the two sides of a copy do
-   * not overlap, and a pattern has 1, 2, 4 or 8 bytes. */
+   * not overlap, and a pattern has 1, 2, 4, 8 or 16 bytes. */
   bool (*upload)(const gpu_device *device, void *stream, gpu_memory to, const void *from,
                  size_t bytes, gpu_error *error);
   bool (*download)(const gpu_device *device, void *stream, void *to, gpu_memory from, size_t bytes,

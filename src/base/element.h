@@ -21,8 +21,20 @@ typedef enum {
   GPU_U32,
   GPU_U64,
   GPU_BOOL, /* one byte; any value but 0 is true */
+  GPU_BF16, /* the upper half of an f32 */
+  GPU_C64,
+  GPU_C128,
   GPU_TYPE_COUNT
 } gpu_type;
+
+typedef struct {
+  double re, im;
+} gpu_complex;
+
+/* Room for one element of any type. */
+typedef struct {
+  uint64_t words[2];
+} gpu_element;
 
 /* A dense, row-major array of 1 to GPU_MAX_RANK dimensions. */
 typedef struct {
@@ -38,7 +50,17 @@ extern const unsigned char gpu_type_sizes[GPU_TYPE_COUNT];
 gpu_type gpu_type_named(const char *name);
 
 static inline bool gpu_type_is_float(gpu_type type) {
-  return type <= GPU_F64;
+  return type <= GPU_F64 || type == GPU_BF16;
+}
+
+static inline bool gpu_type_is_complex(gpu_type type) {
+  return type == GPU_C64 || type == GPU_C128;
+}
+
+/* The type of a complex element's two parts, of which the real one comes first. Any other type is
+ * its own. */
+static inline gpu_type gpu_type_part(gpu_type type) {
+  return type == GPU_C64 ? GPU_F32 : type == GPU_C128 ? GPU_F64 : type;
 }
 
 /* False when the product of the dimensions that are not 0, in bytes, is above PTRDIFF_MAX. */
@@ -50,13 +72,15 @@ bool gpu_layout_same_shape(const gpu_layout *a, const gpu_layout *b);
  * bool as 0 or 1. */
 double gpu_read_float(gpu_type type, const void *element);
 int64_t gpu_read_integer(gpu_type type, const void *element);
+gpu_complex gpu_read_complex(gpu_type type, const void *element);
 
 /* Store a number in an element of any type, or return false when the type cannot hold it. */
 bool gpu_write_float(gpu_type type, void *element, double value);
 bool gpu_write_integer(gpu_type type, void *element, int64_t value);
+bool gpu_write_complex(gpu_type type, void *element, gpu_complex value);
 
 /* Rounds to nearest, ties to even, and clamps. NaN becomes 0 in an integer type. In a bool, all
- * but 0 is true. */
+ * but 0 is true. A complex type converts only to a complex type or to bool. */
 void gpu_convert(gpu_type to_type, void *to, gpu_type from_type, const void *from, size_t count);
 
 #endif

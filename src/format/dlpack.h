@@ -14,6 +14,8 @@
   X(DLPACK_INT, 0, kDLInt)                                                                         \
   X(DLPACK_UINT, 1, kDLUInt)                                                                       \
   X(DLPACK_FLOAT, 2, kDLFloat)                                                                     \
+  X(DLPACK_BFLOAT, 4, kDLBfloat)                                                                   \
+  X(DLPACK_COMPLEX, 5, kDLComplex)                                                                 \
   X(DLPACK_BOOL, 6, kDLBool)                                                                       \
   X(DLPACK_READ_ONLY, 1, DLPACK_FLAG_BITMASK_READ_ONLY)
 

@@ -94,10 +94,15 @@ static bool read_npy(FILE *file, uint64_t remaining, gpu_array *array, gpu_error
   if (!(header.fortran_order ? read_column_major(file, bytes, &remaining, array, error)
                              : read_bytes(file, data, bytes, &remaining, error)))
     return false;
-  if (header.swapped) swap_bytes(data, bytes, gpu_type_sizes[header.layout.type]);
+  if (header.swapped) swap_bytes(data, bytes, gpu_type_sizes[gpu_type_part(header.layout.type)]);
   if (header.boolean)
     for (size_t i = 0; i < bytes; i++) data[i] = data[i] != 0;
   return true;
+}
+
+static bool accepts_npy(const gpu_layout *layout, gpu_error *error) {
+  return layout->type != GPU_BF16 ||
+         gpu_fail(error, GPU_NOT_SUPPORTED, "a .npy file has no bf16; convert the buffer to f32");
 }
 
 /* A C kernel may have left any byte for true, and NumPy expects 1. */
@@ -129,4 +134,4 @@ static bool write_npy(FILE *file, const gpu_array *array, gpu_error *error) {
   return true;
 }
 
-const gpu_codec gpu_npy_codec = {".npy", SIGNATURE, read_npy, NULL, write_npy};
+const gpu_codec gpu_npy_codec = {".npy", SIGNATURE, read_npy, accepts_npy, write_npy};

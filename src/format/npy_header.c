@@ -7,17 +7,17 @@
 #define WORD_SIZE 32
 
 static const char *const type_codes[GPU_TYPE_COUNT] = {
-    [GPU_F16] = "f2", [GPU_F32] = "f4", [GPU_F64] = "f8", [GPU_I8] = "i1",
-    [GPU_I16] = "i2", [GPU_I32] = "i4", [GPU_I64] = "i8", [GPU_U8] = "u1",
-    [GPU_U16] = "u2", [GPU_U32] = "u4", [GPU_U64] = "u8", [GPU_BOOL] = "b1",
+    [GPU_F16] = "f2", [GPU_F32] = "f4",  [GPU_F64] = "f8", [GPU_I8] = "i1",    [GPU_I16] = "i2",
+    [GPU_I32] = "i4", [GPU_I64] = "i8",  [GPU_U8] = "u1",  [GPU_U16] = "u2",   [GPU_U32] = "u4",
+    [GPU_U64] = "u8", [GPU_BOOL] = "b1", [GPU_C64] = "c8", [GPU_C128] = "c16",
 };
 
 static const struct {
   char code;
   const char *name;
 } refused_kinds[] = {
-    {'c', "complex"}, {'f', "long double"}, {'S', "string"},    {'U', "string"},
-    {'O', "object"},  {'M', "datetime"},    {'m', "timedelta"}, {'V', "void"},
+    {'c', "wide complex"}, {'f', "long double"}, {'S', "string"},    {'U', "string"},
+    {'O', "object"},       {'M', "datetime"},    {'m', "timedelta"}, {'V', "void"},
 };
 
 static bool damaged(gpu_error *error) {
@@ -62,7 +62,7 @@ static bool parse_type(const char **cursor, gpu_npy_header *header, gpu_error *e
   header->boolean = strcmp(code, "b1") == 0 || strcmp(code, "?") == 0;
   if (header->boolean) code = type_codes[GPU_U8];
   for (int type = 0; type < GPU_TYPE_COUNT; type++) {
-    if (strcmp(code, type_codes[type]) != 0) continue;
+    if (!type_codes[type] || strcmp(code, type_codes[type]) != 0) continue;
     header->layout.type = (gpu_type)type;
     return true;
   }

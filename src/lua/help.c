@@ -23,6 +23,7 @@ static void name_subject(lua_State *L, const gpu_state *state) {
     const char *name, *prefix;
   } types[] = {{GPU_SLOT_BUFFER, "gpu.Buffer", "buffer:"},
                {GPU_SLOT_SHAPE, "gpu.Shape", "shape:"},
+               {GPU_SLOT_COMPLEX, "gpu.Complex", "complex:"},
                {GPU_SLOT_PROGRAM, "gpu.Program", "program:"},
                {GPU_SLOT_KERNEL, "gpu.Kernel", "kernel:"},
                {GPU_SLOT_FUNCTION, "gpu.LuaKernel", "lua_kernel:"},
@@ -44,6 +45,8 @@ static void name_subject(lua_State *L, const gpu_state *state) {
   look_in(L, "gpu.group.");
   lua_getfield(L, lua_upvalueindex(2), "atomic");
   look_in(L, "gpu.atomic.");
+  lua_getfield(L, lua_upvalueindex(2), "math");
+  look_in(L, "gpu.math.");
   lua_pushvalue(L, lua_upvalueindex(2));
   look_in(L, "gpu.");
 }

@@ -3,7 +3,9 @@
 #include "lua/buffer/makers.h"
 #include "lua/buffer/methods.h"
 #include "lua/buffer/shape.h"
+#include "lua/complex.h"
 #include "lua/dispatch/entries.h"
+#include "lua/dispatch/mathematics.h"
 #include "lua/doctor.h"
 #include "lua/event.h"
 #include "lua/help.h"
@@ -38,8 +40,10 @@ static void define_types(lua_State *L, gpu_state *state) {
   for (size_t i = 0; i < GPU_COUNT(makers); i++)
     gpu_lua_add_device_method(L, state, makers[i].name, makers[i].make);
   gpu_lua_define_shapes(L, state);
+  gpu_lua_define_complex(L, state);
   gpu_lua_define_buffers(L, state);
   gpu_lua_define_operations(L, state);
+  gpu_lua_define_mathematics(L, state);
   gpu_lua_define_kernels(L, state);
   gpu_lua_define_functions(L, state);
   gpu_lua_define_jobs(L, state);
@@ -48,12 +52,17 @@ static void define_types(lua_State *L, gpu_state *state) {
   gpu_lua_define_recordings(L, state);
 }
 
+static void add_natives(lua_State *planner) {
+  gpu_script_add_natives(planner);
+  gpu_mathematics_add_natives(planner);
+}
+
 gpu_state *gpu_lua_open_module(lua_State *L) {
   luaL_checkversion(L);
   bool fresh;
   gpu_state *state = gpu_lua_open_state(L, &fresh);
   if (fresh) {
-    state->add_natives = gpu_script_add_natives;
+    state->add_natives = add_natives;
     define_types(L, state);
     gpu_lua_read_settings(L, state);
     gpu_lua_keep_state(L);
@@ -65,13 +74,15 @@ int luaopen_gpu(lua_State *L) {
   gpu_state *state = gpu_lua_open_module(L);
   lua_newtable(L);
   gpu_lua_set_functions(L, state, gpu_device_functions);
-  gpu_lua_set_functions(L, state,
-                        (const luaL_Reg[]){{"configure", gpu_lua_configure}, {NULL, NULL}});
+  gpu_lua_set_functions(
+      L, state,
+      (const luaL_Reg[]){{"configure", gpu_lua_configure}, {"clock", gpu_lua_clock}, {NULL, NULL}});
   gpu_lua_set_functions(L, state, gpu_doctor_functions);
   for (size_t i = 0; i < GPU_COUNT(makers); i++)
     gpu_lua_set_maker(L, state, makers[i].name, makers[i].make);
   gpu_lua_set_intrinsics(L, state);
   gpu_lua_set_operations(L, state);
+  gpu_lua_set_mathematics(L, state);
   gpu_lua_set_help(L, state);
   gpu_lua_set_text(L, "_VERSION", "gpu " GPU_VERSION);
   return 1;

@@ -117,3 +117,8 @@ int gpu_make_profile(lua_State *L, gpu_state *state, gpu_context *context, int f
   lua_setmetatable(L, -2);
   return 1;
 }
+
+int gpu_lua_clock(lua_State *L) {
+  lua_pushnumber(L, gpu_os_now());
+  return 1;
+}

@@ -7,4 +7,7 @@
 int gpu_make_time(lua_State *, gpu_state *, gpu_context *, int);
 int gpu_make_profile(lua_State *, gpu_state *, gpu_context *, int);
 
+/* gpu.clock */
+int gpu_lua_clock(lua_State *L);
+
 #endif

@@ -11,6 +11,7 @@ local methods, operators = primitives.methods, primitives.operators
 ---@field name string
 ---@field any? string its scalar function
 ---@field float? string another for floats
+---@field complex? string another for complex numbers
 ---@field u64? string another for `u64`, whose upper half a Lua integer holds as negative numbers
 ---@field divides? boolean a number must be one that the type holds, and not a divisor of 0
 
@@ -33,9 +34,10 @@ end
 local ADD = { name = "add", any = formula("a + b") }
 local SUBTRACT = { name = "subtract", any = formula("a - b") }
 local MULTIPLY = { name = "multiply", any = formula("a * b") }
-local DIVIDE = { name = "divide", float = formula('device("gpu_quotient", a, b)') }
-local POWER = { name = "power", float = formula('device("pow", a, b)') }
-local SQUARE = { name = "square", float = formula("a * a") }
+local DIVIDE =
+  { name = "divide", float = formula('device("gpu_quotient", a, b)'), complex = formula("a / b") }
+local POWER = { name = "power", float = formula('device("pow", a, b)'), complex = formula("a ^ b") }
+local SQUARE = { name = "square", float = formula("a * a"), complex = formula("a * a") }
 local FLOOR_DIVIDE = {
   name = "floor_divide",
   divides = true,
@@ -57,10 +59,13 @@ local MODULO = {
 ---@return gpu.array.Rule
 local function apply(operator, ...)
   local buffers = {}
-  local a, b = check.value(buffers, 1, ...), check.value(buffers, 2, ...)
-  check.operand(type(a) == "number" and 2 or 1, ...)
+  local a, b = check.numeric(buffers, 1, ...), check.numeric(buffers, 2, ...)
+  check.operand(a == buffers[1] and 1 or 2, ...)
   local result = check.common_type(2, a, b)
-  if not operator.any then
+  if types.real[result] and operator.divides then
+    check.real(1, a)
+    check.real(2, b)
+  elseif not operator.any and not types.real[result] then
     result = types.as_float(buffers[2] and result or buffers[1].type)
   elseif result == "bool" then
     result = "i64"
@@ -73,7 +78,7 @@ local function apply(operator, ...)
       check.fits(type(a) == "number" and 1 or 2, computed, type(a) == "number" and a or b)
     end
   end
-  local source = operator[types.is_float(computed) and "float" or computed] or operator.any
+  local source = operator[computed] or operator[types.kind[computed]] or operator.any
   ---@cast source string
   local rule = rules.get(operator.name, source, result, { computed, computed })
   return primitives.apply(

@@ -28,7 +28,7 @@ local function check_bits(position, value)
   if type(value) == "number" then
     return math.tointeger(value)
       or primitives.refuse(position, "number has no integer representation")
-  elseif type(value) == "userdata" and types.is_float(value.type) then
+  elseif type(value) == "userdata" and (types.is_float(value.type) or types.real[value.type]) then
     local got = check.describe(value --[[@as gpu.Buffer]])
     primitives.refuse(position, "integers or bool expected, got " .. got .. "; convert it first")
   end

@@ -102,18 +102,49 @@ function check.any_value(buffers, position, ...)
   return check.value(buffers, position, ...)
 end
 
+---As `check.value`, or a complex number.
+---@param buffers gpu.Buffer[]
+---@param position integer
+---@param ... any
+---@return gpu.Buffer|number|gpu.Complex
+function check.numeric(buffers, position, ...)
+  local value = select(position, ...)
+  return primitives.is_complex(value) and value or check.value(buffers, position, ...)
+end
+
+---Refuses a complex number, or a buffer of them.
+---@generic T
+---@param position integer
+---@param value T
+---@return T
+function check.real(position, value)
+  local buffer = primitives.is_buffer(value) and value --[[@as any]]
+  if buffer and types.real[buffer.type] then
+    local advice = "; this has no meaning for complex numbers, so take real(), imag() or abs()"
+    refuse(position, "real numbers expected, got " .. check.describe(buffer) .. advice)
+  elseif primitives.is_complex(value) then
+    refuse(position, "a real number expected, got " .. tostring(value) .. "; take re, im or abs()")
+  end
+  return value
+end
+
 ---@param position integer of the second
----@param a gpu.Buffer|number|boolean
----@param b gpu.Buffer|number|boolean
+---@param a gpu.Buffer|number|boolean|gpu.Complex
+---@param b gpu.Buffer|number|boolean|gpu.Complex
 ---@return string type of the two together; at least one is a buffer
 function check.common_type(position, a, b)
-  if type(a) ~= "userdata" then
+  if not primitives.is_buffer(a) then
     return types.beside(b.type, a --[[@as number]])
-  elseif type(b) ~= "userdata" then
+  elseif not primitives.is_buffer(b) then
     return types.beside(a.type, b --[[@as number]])
   end
   return types.common(a.type, b.type)
-    or check.mismatch(position, a, b, "the signed type must be the wider; convert one of them")
+    or check.mismatch(
+      position,
+      a --[[@as gpu.Buffer]],
+      b --[[@as gpu.Buffer]],
+      "the signed type must be the wider; convert one of them"
+    )
 end
 
 ---@param rank integer

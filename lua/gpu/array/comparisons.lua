@@ -45,12 +45,38 @@ local function compared_as(own, other, device)
 end
 
 ---@param name string
+---@param a gpu.Buffer
+---@param b gpu.Buffer|number|gpu.Complex
+---@return gpu.Buffer mask
+---@return gpu.array.Rule
+local function compare_complex(name, a, b)
+  if name ~= "eq" and name ~= "ne" then
+    check.real(1, a)
+    check.real(2, b)
+  end
+  local element = check.common_type(2, a, b)
+  local source = "function(a, b) return a " .. SYMBOLS[name] .. " b end"
+  local rule = rules.get(name, source, "bool", { element, element })
+  return primitives.apply(rule, nil, a, rules.wrapped(2, element, b, a)), rule
+end
+
+---@param value any
+---@return boolean whether it is a complex number, or a buffer of them
+local function is_complex(value)
+  return primitives.is_complex(value)
+    or primitives.is_buffer(value) and types.real[value.type] ~= nil
+end
+
+---@param name string
 ---@param ... any
 ---@return gpu.Buffer mask
 ---@return gpu.array.Rule? rule unless it depends on the number
 local function compare(name, ...)
   local a = check.operand(1, ...)
   primitives.check_no_more("the result is a new buffer", true, 3, ...)
+  if is_complex(a) or is_complex((select(2, ...))) then
+    return compare_complex(name, a, check.numeric({ a }, 2, ...))
+  end
   local b, element, device = check.any_value({ a }, 2, ...), a.type, devices.of(a)
   local other, general = element, true
   if type(b) == "userdata" then
@@ -116,14 +142,14 @@ function operators.__le()
 end
 
 local CLOSE = [[function(a, b, rtol, atol)
-  local size = math.abs(b)
-  return a == b or size < math.huge and math.abs(a - b) <= atol + rtol * size
+  local size = gpu.math.abs(b)
+  return a == b or size < math.huge and gpu.math.abs(a - b) <= atol + rtol * size
 end]]
 
 function functions.allclose(...)
   local buffers, tolerances, options = {}, { rtol = 1e-5, atol = 1e-8 }, select(3, ...)
-  local a, b = check.value(buffers, 1, ...), check.value(buffers, 2, ...)
-  check.operand(type(a) == "number" and 2 or 1, ...)
+  local a, b = check.numeric(buffers, 1, ...), check.numeric(buffers, 2, ...)
+  check.operand(a == buffers[1] and 1 or 2, ...)
   if options ~= nil and type(options) ~= "table" then
     primitives.refuse(3, "table expected, got " .. primitives.type_name(3, ...))
   end
@@ -139,14 +165,20 @@ function functions.allclose(...)
   for index = 1, #buffers do
     local element = buffers[index].type
     local wide = types.as_float(element) == "f64" and devices.of(buffers[1]).f64
-    float = (wide or element == "f64") and "f64" or float
+    float = (wide or element == "f64" or element == "c128") and "f64" or float
   end
   local values = { a, b, tolerances.rtol, tolerances.atol }
   for index = 1, #values do
     local misfits = type(values[index]) == "number" and not primitives.word(float, values[index])
     values[index] = misfits and values[index] * math.huge or values[index]
   end
-  local rule = rules.get("allclose", CLOSE, "bool", { float, float, float, float })
+  local element = float
+  if is_complex(a) or is_complex(b) then
+    element = types.as_complex(float)
+    rules.wrapped(1, element, values[1], b)
+    rules.wrapped(2, element, values[2], a)
+  end
+  local rule = rules.get("allclose", CLOSE, "bool", { element, element, float, float })
   local close = primitives.apply(rule, nil, table.unpack(values))
   local all = close.count == 0 or close:min()
   primitives.discard(close)

@@ -26,9 +26,15 @@ local function move(name, target, source)
 end
 
 ---@param target gpu.Buffer
----@param word integer the bits of an element
-function copies.fill(target, word)
-  move("fill", target, word)
+---@param ... integer the bits of an element: one word, or two for a `c128`
+function copies.fill(target, ...)
+  if target.type ~= "c128" then
+    return move("fill", target, (...))
+  end
+  for index, part in next, { target:real(), target:imag() } do
+    move("fill", part, (select(index, ...)))
+    part:free()
+  end
 end
 
 ---@param buffer gpu.Buffer

@@ -64,6 +64,8 @@ function makers.range(first, ...)
   local element = primitives.check_type(first, ...)
   if element == "bool" then
     refuse(first, "a type of numbers expected, got bool")
+  elseif types.real[element] then
+    refuse(first, "a real type expected, got " .. element .. "; convert the range")
   elseif select(first + 3, ...) ~= nil and primitives.check_number(first + 3, ...) == 0 then
     refuse(first + 3, "the step is zero")
   end
@@ -84,7 +86,9 @@ end
 local function draw(kernel, first, ...)
   local element = primitives.check_type(first, ...)
   if not types.is_float(element) then
-    refuse(first, "f16, f32 or f64 expected; scale and convert for integers")
+    local advice = types.real[element] and "gpu.complex joins two buffers"
+      or "scale and convert for integers"
+    refuse(first, "bf16, f16, f32 or f64 expected; " .. advice)
   end
   local shape, device = primitives.check_shape(element, first + 1, ...), device_of(first, ...)
   local seed, launch = primitives.draw()

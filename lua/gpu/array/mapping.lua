@@ -38,7 +38,7 @@ local function check_operands(buffers, target, position, ...)
       end
       buffers[#buffers + 1] = value
     elseif type(value) ~= "number" then
-      check.value(buffers, index, ...)
+      check.numeric(buffers, index, ...)
     end
   end
 end

@@ -31,11 +31,11 @@ end
 ---An integer that the type cannot hold wraps as the result will, with one warning for each line.
 ---@param position integer
 ---@param element string
----@param value gpu.Buffer|number|boolean
----@param other gpu.Buffer|number|boolean is a buffer if the value is not
----@return gpu.Buffer|number|boolean value that the type holds
+---@param value any a buffer, a number of any kind, or a boolean
+---@param other any a buffer, if the value is none
+---@return any value that the type holds
 function rules.wrapped(position, element, value, other)
-  if type(value) == "userdata" or primitives.word(element, value) then
+  if primitives.is_buffer(value) or primitives.word(element, value) then
     return value
   elseif math.type(value) ~= "integer" or types.is_float(element) then
     check.fits(position, element, value)

@@ -143,7 +143,7 @@ function slices.set(buffer, parts, value)
     primitives.discard(source)
   elseif primitives.is_buffer(value) then
     assign(target, value)
-  elseif type(value) == "number" or type(value) == "boolean" then
+  elseif type(value) == "number" or type(value) == "boolean" or primitives.is_complex(value) then
     if type(value) == "boolean" and target.type ~= "bool" then
       value = value and 1 or 0
     end

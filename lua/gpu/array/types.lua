@@ -62,11 +62,13 @@ function types.common(a, b)
 end
 
 ---@param element string of a buffer
----@param value number|boolean
+---@param value number|boolean|gpu.Complex
 ---@return string type of the two together
 function types.beside(element, value)
   local kind = math.type(value)
-  if kind == "float" then
+  if type(value) == "userdata" then
+    return types.as_complex(element)
+  elseif kind == "float" then
     return types.as_float(element)
   end
   return kind == "integer" and element == "bool" and "i64" or element

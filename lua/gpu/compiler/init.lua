@@ -81,7 +81,7 @@ local function check_arguments(script, request, prototype)
     elseif object.problem then
       misuse(index + 1, "the buffer for '%s' %s", name, object.problem)
     end
-    doubles = doubles or object.type == "f64"
+    doubles = doubles or applied.has_doubles(object.type)
   end
   return doubles
 end
@@ -106,7 +106,7 @@ end
 
 ---What a first attempt at inference has found that the function reads.
 ---@class gpu.compiler.Found
----@field doubles? boolean a buffer of `f64`
+---@field doubles? boolean a buffer of `f64` or `c128`
 ---@field wide? boolean a buffer of 32- or 64-bit integers
 
 ---An operation on wide integers and no floats computes in `f64`, so that they keep their digits.
@@ -148,7 +148,7 @@ function compiler.infer(script, request, found)
   end
   graph.place, graph.frame = prototype.place, nil
   for _, read in ipairs(graph.reader.buffers) do
-    found.doubles = found.doubles or read.sample.type == "f64"
+    found.doubles = found.doubles or applied.has_doubles(read.sample.type)
     found.wide = found.wide or applied.is_wide(read.sample.type)
   end
   local float, plain = choose_floats(request, found)

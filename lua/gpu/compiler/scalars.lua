@@ -5,6 +5,8 @@ local Graph = require "gpu.compiler.ir.graph"
 local Reader = require "gpu.compiler.infer.reader"
 local Writer = require "gpu.compiler.emit.statements"
 local buffers = require "gpu.compiler.infer.buffers"
+local complex = require "gpu.compiler.infer.complex"
+local elementary = require "gpu.compiler.infer.elementary"
 local elements = require "gpu.compiler.ir.elements"
 local infer = require "gpu.compiler.infer"
 local library = require "gpu.compiler.infer.library"
@@ -12,15 +14,17 @@ local numbers = require "gpu.compiler.infer.numbers"
 local select_helpers = require "gpu.compiler.emit.helpers"
 local simplify = require "gpu.compiler.passes.simplify"
 
+---A complex number comes and goes in the C type of its element.
 ---@class gpu.compiler.Scalar
 ---@field name string of the C function
----@field source string a Lua function, whose globals are `math` and `device(name, ...)`
----@field operands string[] element types but `f16`; a `bool` is passed as an `int`, 0 or 1
----@field result string an element type; an `f16` is returned as its bits
+---@field source string a Lua function, with `math`, `gpu.math`, `complex` and `device(name, ...)`
+---@field operands string[] element types but `f16` and `bf16`; a `bool` is an `int`, 0 or 1
+---@field result string an element type; those two are returned as their bits
 
 local scalars = {}
 
-local GLOBALS = { math = math, device = function() end }
+local GLOBALS =
+  { math = math, gpu = { math = {} }, device = function() end, complex = function() end }
 
 ---@param value any
 ---@return any object as src/lua/kernel/script.c would describe it; a value is its own address
@@ -31,6 +35,17 @@ end
 
 -- Such a function's one upvalue is GLOBALS, and it makes no use of the rest of this interface.
 local SCRIPT = { intrinsics = { device = GLOBALS.device } } --[[@as any]]
+SCRIPT.intrinsics["gpu.complex"] = GLOBALS.complex
+
+for name in pairs(elementary) do
+  local short = name:match("^gpu%.math%.(.*)")
+  if short then
+    SCRIPT.intrinsics[name] = function()
+      return name
+    end
+    GLOBALS.gpu.math[short] = SCRIPT.intrinsics[name]
+  end
+end
 
 function SCRIPT.address(own)
   return own
@@ -57,6 +72,8 @@ local function finish(graph, value)
   local inner = value.kind == "optional" and (value.value or value.truthy) or value
   if element == "bool" or element == "u64" and value.kind == "float" then
     value = buffers.fit(graph, element, "result", value)
+  elseif elements[element].part and complex.is_numeric(inner) then
+    value = complex.pack(graph, element, inner)
   elseif inner.kind == "boolean" then
     value = graph:truth(value)
     value = value.op == "constant" and graph:constant(value.constant and 1 or 0) or value
@@ -81,10 +98,10 @@ local function build(entry, float)
   graph.place, graph.start = callee.prototype.place, callee.prototype.place
   local operands, parameters = {}, {}
   for index, element in ipairs(entry.operands) do
-    local operand = graph:add("operand", elements[element].kind)
+    local value, operand = complex.read(graph, "operand", element)
     operand.element, operand.position = element, index
     operand.declared = element == "bool" and "int" or elements[element].c
-    operands[index], parameters[index] = operand, ("%s operand%d"):format(operand.declared, index)
+    operands[index], parameters[index] = value, ("%s operand%d"):format(operand.declared, index)
   end
   infer.kernel(graph, callee, operands, finish)
   simplify.run(graph)
@@ -118,8 +135,8 @@ local function write(entry, float, device)
   )
 end
 
----Floats are `f64` if any operand or result of any of the functions is, and else `f32`. An integer
----result wraps to its type, and any other is converted as in C.
+---Floats are `f64` if any operand or result of any of the functions has them, and else `f32`. An
+---integer result wraps to its type, and any other is converted as in C.
 ---@param functions gpu.compiler.Scalar[]
 ---@param device gpu.native.Device
 ---@param resource fun(name: string): string
@@ -128,7 +145,7 @@ function scalars.compile(functions, device, resource)
   local doubles = false
   for _, entry in ipairs(functions) do
     for _, element in ipairs({ entry.result, table.unpack(entry.operands) }) do
-      doubles = doubles or element == "f64"
+      doubles = doubles or elements[element].doubles or false
     end
   end
   if doubles and not device.f64 then

@@ -7,10 +7,15 @@ local gpu = {}
 ---@class (exact) gpu.Device
 local device = {}
 
----The type of a buffer's elements. `f16` computes as `f32`. Those of `bool` are `true` and `false`.
----@alias gpu.Type gpu.FloatType|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"bool"
+---The type of a buffer's elements. `f16` and `bf16` compute as `f32`. Those of `bool` are
+---`true` and `false`, and those of `c64` and `c128` are complex numbers.
+---@alias gpu.Type gpu.FloatType|gpu.ComplexType|gpu.IntegerType|"bool"
 
----@alias gpu.FloatType "f16"|"f32"|"f64"
+---@alias gpu.IntegerType "i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"
+
+---@alias gpu.FloatType "bf16"|"f16"|"f32"|"f64"
+
+---@alias gpu.ComplexType "c64"|"c128"
 
 ---Zeros of the shape `n, ...`; or the numbers of a table, nested for more dimensions; or a
 ---converted copy of a buffer on any device.
@@ -104,13 +109,13 @@ function device:load(path) end
 ---@field [integer] any an element, or a row as a view; `nil` outside the buffer
 ---@field [table] any a slice as a view, or one element
 ---@operator len: integer
----@operator add(gpu.Buffer|number): gpu.Buffer
----@operator sub(gpu.Buffer|number): gpu.Buffer
----@operator mul(gpu.Buffer|number): gpu.Buffer
----@operator div(gpu.Buffer|number): gpu.Buffer
+---@operator add(gpu.Buffer|number|gpu.Complex): gpu.Buffer
+---@operator sub(gpu.Buffer|number|gpu.Complex): gpu.Buffer
+---@operator mul(gpu.Buffer|number|gpu.Complex): gpu.Buffer
+---@operator div(gpu.Buffer|number|gpu.Complex): gpu.Buffer
 ---@operator idiv(gpu.Buffer|number): gpu.Buffer
 ---@operator mod(gpu.Buffer|number): gpu.Buffer
----@operator pow(gpu.Buffer|number): gpu.Buffer
+---@operator pow(gpu.Buffer|number|gpu.Complex): gpu.Buffer
 ---@operator unm: gpu.Buffer
 ---@operator band(gpu.Buffer|integer|boolean): gpu.Buffer
 ---@operator bor(gpu.Buffer|integer|boolean): gpu.Buffer
@@ -132,7 +137,7 @@ local buffer = {}
 function buffer:write(source) end
 
 ---Sets every element.
----@param value number|boolean
+---@param value number|boolean|gpu.Complex
 ---@return gpu.Buffer itself
 function buffer:fill(value) end
 

@@ -53,7 +53,7 @@ function buffer:ge(other) end
 ---local x = gpu.buffer("i32", { 1, 2, 3, 4 })
 ---print(x:eq(2)) --> bool[4] on cuda:0 {false, true, false, false}
 ---```
----@param other gpu.Buffer|number|boolean
+---@param other gpu.Buffer|number|boolean|gpu.Complex
 ---@return gpu.Buffer
 function buffer:eq(other) end
 
@@ -63,7 +63,7 @@ function buffer:eq(other) end
 ---local x = gpu.buffer("i32", { 1, 2, 3, 4 })
 ---print(x:ne(2)) --> bool[4] on cuda:0 {true, false, true, true}
 ---```
----@param other gpu.Buffer|number|boolean
+---@param other gpu.Buffer|number|boolean|gpu.Complex
 ---@return gpu.Buffer
 function buffer:ne(other) end
 
@@ -74,8 +74,8 @@ function buffer:ne(other) end
 ---print(gpu.where(x:gt(2), x, 0)) --> i32[4] on cuda:0 {0, 0, 3, 4}
 ---```
 ---@param mask gpu.Buffer of type `bool`
----@param a gpu.Buffer|number|boolean
----@param b gpu.Buffer|number|boolean
+---@param a gpu.Buffer|number|boolean|gpu.Complex
+---@param b gpu.Buffer|number|boolean|gpu.Complex
 ---@return gpu.Buffer
 function gpu.where(mask, a, b) end
 
@@ -86,8 +86,8 @@ function gpu.where(mask, a, b) end
 ---local x = gpu.buffer("f32", { 1, 2 })
 ---print(gpu.allclose(x, x + 1e-6), gpu.allclose(x, 1, { atol = 0.5 })) --> true  false
 ---```
----@param a gpu.Buffer|number
----@param b gpu.Buffer|number
+---@param a gpu.Buffer|number|gpu.Complex
+---@param b gpu.Buffer|number|gpu.Complex
 ---@param options? { rtol: number?, atol: number? }
 ---@return boolean
 function gpu.allclose(a, b, options) end

@@ -65,6 +65,16 @@ function device:record(f, ...) end
 ---@class (exact) gpu.Recording
 ---@overload fun()
 
+---Seconds on a monotonic clock, from any start. It does not wait for a device.
+---
+---```lua
+---local start = gpu.clock()
+---gpu.sync()
+---print(gpu.clock() - start >= 0) --> true
+---```
+---@return number seconds
+function gpu.clock() end
+
 ---Calls `f(...)`, waits, and gives the device's time for its work, without compiling.
 ---@param f gpu.Callable
 ---@param ... any

@@ -40,7 +40,8 @@ function describe.notes(entry, entries)
     symbols[index] = SYMBOLS[operator]
   end
   if entry.method then
-    notes[#notes + 1] = ("`%s` does the same on that device."):format(entry.method)
+    local subject = entry.method:find "^device:" and "on that device" or "with that buffer"
+    notes[#notes + 1] = ("`%s` does the same %s."):format(entry.method, subject)
   end
   if symbols[1] then
     notes[#notes + 1] = ("Operators: `%s`."):format(table.concat(symbols, "`, `"))

@@ -51,17 +51,34 @@ local function show(entry)
   return table.concat(lines, "\n") .. "\n"
 end
 
+---The module's own names are written out. The others follow their owner, which is written once.
+---@param topic gpu.help.Topic
+---@return string
+local function list(topic)
+  local owners, names = { "" }, { [""] = {} }
+  for _, entry in ipairs(topic) do
+    if entry.kind == "function" or entry.kind == "value" then
+      local owner, name = entry.name:match "^(.*[.:])(.*)$"
+      if owner == "gpu." then
+        owner, name = "", entry.name
+      elseif not names[owner] then
+        owners[#owners + 1], names[owner] = owner, {}
+      end
+      table.insert(names[owner], name)
+    end
+  end
+  for position, owner in ipairs(owners) do
+    local format = owner ~= "" and names[owner][2] and "%s{%s}" or "%s%s"
+    owners[position] = format:format(owner, table.concat(names[owner], " "))
+  end
+  return table.concat(owners, " ")
+end
+
 ---@return string
 local function index()
   local lines = {}
   for _, topic in ipairs(topics) do
-    local names = {}
-    for _, entry in ipairs(topic) do
-      local listed = entry.kind == "function" or entry.kind == "value"
-      names[#names + 1] = listed and entry.name or nil
-    end
-    lines[#lines + 1] = topic.title
-    wrap(lines, "  ", "  ", table.concat(names, " "))
+    wrap(lines, topic.title .. ": ", "  ", list(topic))
   end
   return table.concat(lines, "\n") .. '\n\ngpu.help "sum" or gpu.help(gpu.map) describes one.\n'
 end

@@ -1,10 +1,23 @@
 -- Reads lua/gpu/definitions/ into entries, for gpu.help and docs/reference.md.
 --
 -- A file's second line is its title. Each paragraph of `---` lines, with the line of code after it,
--- is an entry. A device's method without a description belongs to the function of its name.
+-- is an entry. A method without a description belongs to the function of its name: a device's to
+-- the module's, and a buffer's to that of gpu.math.
 
-local FILES =
-  { "devices", "buffers", "views", "operations", "comparing", "kernels", "streams", "doctor" }
+local FILES = {
+  "devices",
+  "buffers",
+  "views",
+  "operations",
+  "comparing",
+  "mathematics",
+  "complex",
+  "kernels",
+  "streams",
+  "doctor",
+}
+
+local OWNERS = { ["device:"] = "gpu.", ["buffer:"] = "gpu.math." }
 
 ---@class gpu.help.Member a field, a parameter or a result
 ---@field name string
@@ -14,7 +27,7 @@ local FILES =
 ---@class gpu.help.Entry
 ---@field kind "function"|"class"|"alias"|"value"
 ---@field name string as "gpu.buffer", "buffer:sum" or "gpu.Buffer"
----@field method? string the same function's name as a device's method
+---@field method? string the same function's name as a method of a device or of a buffer
 ---@field receiver? string what a class's functions start with, as "buffer:" or "gpu.group."
 ---@field forms string[] the ways to call or write it
 ---@field text string[] lines of Markdown
@@ -130,8 +143,8 @@ return function(source)
     topics[index] = { title = text:match "\n%-%- ([^\n]+)" }
     for paragraph in (text .. "\n"):gmatch "(.-)\n\n" do
       local entry = read_entry(paragraph)
-      if entry and entry.name:find "^device:" and not entry.text[1] then
-        local general = by_name[entry.name:gsub("device:", "gpu.")]
+      local general = entry and not entry.text[1] and by_name[entry.name:gsub("^%a+:", OWNERS)]
+      if entry and general then
         general.method = entry.name
       elseif entry then
         by_name[entry.name] = entry

@@ -17,7 +17,11 @@ local INSTEAD = {
   ["buffer:sub"] = "slice",
   ["buffer:reshape"] = "flatten ravel",
   ["buffer:reduce"] = "prod",
-  ["buffer:map"] = "abs sqrt exp log sin cos tan floor ceil clip where minimum maximum",
+  ["gpu.math.clamp"] = "clip",
+  ["gpu.math.min"] = "minimum",
+  ["gpu.math.max"] = "maximum relu",
+  ["gpu.math.atan"] = "arctan arctan2 atan2",
+  ["gpu.math.round"] = "rint",
 }
 
 ---@param name string

@@ -76,22 +76,23 @@ bool gpu_twin_fill(const gpu_device *device, void *stream, gpu_memory to, const 
   int saved;
   uintptr_t start = gpu_twin_address(to);
   union {
-    unsigned char bytes[8];
+    unsigned char bytes[16];
     unsigned short half;
-    unsigned words[2];
+    unsigned words[4];
   } value = {0};
   memcpy(value.bytes, pattern, pattern_size);
   if (pattern_size == 1)
     return GPU_TWIN_CALL("filling", fill8, start, value.bytes[0], bytes, stream);
   if (pattern_size == 2)
     return GPU_TWIN_CALL("filling", fill16, start, value.half, bytes / 2, stream);
-  if (pattern_size == 4 || value.words[0] == value.words[1])
+  if (memcmp(value.bytes, value.bytes + 4, pattern_size - 4) == 0)
     return GPU_TWIN_CALL("filling", fill32, start, value.words[0], bytes / 4, stream);
 
-  /* Neither vendor fills with 8 bytes: set one element, then keep doubling it. */
-  bool ok = GPU_TWIN_CALL("filling", fill32, start, value.words[0], 1, stream) &&
-            GPU_TWIN_CALL("filling", fill32, start + 4, value.words[1], 1, stream);
-  for (size_t done = 8; ok && done < bytes; done *= 2)
+  /* Neither vendor fills with more: set one element, then keep doubling it. */
+  bool ok = true;
+  for (size_t n = 0; ok && n < pattern_size / 4; n++)
+    ok = GPU_TWIN_CALL("filling", fill32, start + 4 * n, value.words[n], 1, stream);
+  for (size_t done = pattern_size; ok && done < bytes; done *= 2)
     ok = GPU_TWIN_CALL("filling", copy, start + done, start,
                        done < bytes - done ? done : bytes - done, stream);
   return ok;

@@ -11,7 +11,7 @@ bool gpu_download(void *to, gpu_range from, gpu_error *error);
 /* The ranges have one size. They may overlap, or be on different devices. */
 bool gpu_copy(gpu_range to, gpu_range from, gpu_error *error);
 
-/* The pattern has 1, 2, 4 or 8 bytes, and the range is aligned to it. */
+/* The pattern has 1, 2, 4, 8 or 16 bytes, and the range is aligned to it. */
 bool gpu_fill(gpu_range to, const void *pattern, size_t pattern_size, gpu_error *error);
 
 #endif

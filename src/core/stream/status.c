@@ -81,13 +81,14 @@ static const char *find_template(const gpu_context *context, uint64_t site, cons
 }
 
 /* As Lua's tostring, with the digits that the type has, and a point in any locale. */
-static void format_float(gpu_text *text, double value, int digits) {
+static void format_float(gpu_text *text, double value, int digits, bool has_sign) {
   char number[64];
   snprintf(number, sizeof number, "%.*g", digits, value);
   char *comma = strchr(number, ',');
   if (comma) *comma = '.';
   bool whole = number[strspn(number, "-0123456789")] == '\0';
-  gpu_text_format(text, "%s%s", value != value ? "nan" : number, whole ? ".0" : "");
+  gpu_text_format(text, "%s%s%s", has_sign && (value != value || number[0] != '-') ? "+" : "",
+                  value != value ? "nan" : number, whole ? ".0" : "");
 }
 
 static void format_value(gpu_text *text, char code, uint64_t bits) {
@@ -96,10 +97,10 @@ static void format_value(gpu_text *text, char code, uint64_t bits) {
     gpu_text_format(text, "%lld", (long long)bits);
   else if (code == 'b')
     gpu_text_format(text, "%s", bits ? "true" : "false");
-  else if (code == 'f')
-    format_float(text, gpu_read_float(GPU_F32, &low), 7);
+  else if (code == 'f' || code == 'F')
+    format_float(text, gpu_read_float(GPU_F32, &low), 7, code == 'F');
   else
-    format_float(text, gpu_read_float(GPU_F64, &bits), 14);
+    format_float(text, gpu_read_float(GPU_F64, &bits), 14, code == 'D');
 }
 
 /* Returns the first value that it did not take. */
@@ -114,7 +115,7 @@ static const uint64_t *expand(gpu_text *text, const char *pattern, const uint64_
       hidden = !value[0];
       if (hidden) gpu_text_format(text, "%s", value[1] ? "nil" : "false");
       value += 2;
-    } else if (code && strchr("ifdb", code) && value < end) {
+    } else if (code && strchr("ifdbFD", code) && value < end) {
       if (!hidden) format_value(text, code, *value);
       value++;
     } else if (!hidden) {

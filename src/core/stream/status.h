@@ -9,7 +9,8 @@
  *
  * In a template, %i, %f, %d and %b each take a value: an integer, the bits of an f32 or an f64, a
  * boolean. %( takes two, "is true" and "is nil", and shows nil or false in place of all up to its
- * %) unless the first is set. %% and %0 are a percent sign and a NUL. */
+ * %) unless the first is set. %F and %D always write a sign. %% and %0 are a percent sign and a
+ * NUL. */
 #ifndef GPU_CORE_STATUS_H
 #define GPU_CORE_STATUS_H
 

@@ -90,9 +90,10 @@ gpu_type gpu_lua_check_type(lua_State *L, int index) {
   const char *name = lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
   gpu_type type = gpu_type_named(name);
   if (type != GPU_TYPE_COUNT) return type;
-  gpu_lua_bad_argument(
-      L, index, "element type expected (f16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 bool), got %s",
-      name ? lua_pushfstring(L, "'%s'", name) : gpu_lua_type_name(L, index));
+  gpu_lua_bad_argument(L, index,
+                       "element type expected (f16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 bool bf16 "
+                       "c64 c128), got %s",
+                       name ? lua_pushfstring(L, "'%s'", name) : gpu_lua_type_name(L, index));
 }
 
 const char *gpu_layout_text(const gpu_layout *layout, char text[GPU_LAYOUT_TEXT_SIZE]) {

@@ -57,7 +57,7 @@ static int fill(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   gpu_type type = gpu_lua_check_buffer(L, state, 1)->layout.type;
   gpu_lua_check_no_more(L, 3, GPU_STRAYS, "fill sets every element");
-  uint64_t pattern;
+  gpu_element pattern;
   if (!gpu_lua_to_element(L, 2, type, &pattern))
     return luaL_argerror(L, 2, gpu_lua_push_misfit(L, 2, type, ""));
   gpu_lua_fill(L, state, 1, &pattern, gpu_type_sizes[type]);
@@ -121,10 +121,13 @@ void gpu_lua_push_copy(lua_State *L, gpu_state *state, int from, gpu_type type,
   context = gpu_lua_context(L, state, context);
   const gpu_buffer *source = gpu_lua_check_buffer(L, state, from);
   gpu_layout layout = source->layout;
+  if (gpu_type_is_complex(layout.type) && !gpu_type_is_complex(type) && type != GPU_BOOL)
+    luaL_error(L, "%s cannot hold the elements of %s; convert their real(), imag() or abs()",
+               gpu_type_names[type], gpu_type_names[layout.type]);
   bool same = type == layout.type || source->bytes == 0;
+  bool doubles = gpu_type_part(type) == GPU_F64 || gpu_type_part(layout.type) == GPU_F64;
   bool by_kernel = !same && source->block->context == context && !pinned &&
-                   (context->device->f64 || (type != GPU_F64 && layout.type != GPU_F64)) &&
-                   gpu_buffer_takes_kernels(source);
+                   (context->device->f64 || !doubles) && gpu_buffer_takes_kernels(source);
   layout.type = type;
   gpu_lua_push_buffer(L, state, context, &layout, pinned);
   int to = lua_gettop(L);

@@ -99,7 +99,7 @@ static int get(lua_State *L) {
     return 1;
   }
   if (buffer->layout.rank > 1) return push_row(L, state, buffer, position);
-  uint64_t element;
+  gpu_element element;
   gpu_error error;
   for (int attempt = 0; !gpu_element_get(&element, element_range(L, buffer, position), &error);
        attempt++) {
@@ -133,7 +133,7 @@ static int set(lua_State *L) {
     gpu_lua_write(L, state, 4, 3);
     return 0;
   }
-  uint64_t element;
+  gpu_element element;
   if (!gpu_lua_to_element(L, 3, buffer->layout.type, &element)) {
     const char *place = lua_pushfstring(L, " at [%I]", (lua_Integer)position + 1);
     return luaL_error(L, "%s", gpu_lua_push_misfit(L, 3, buffer->layout.type, place));

@@ -12,7 +12,7 @@ typedef struct {
 
 static void push_element(lua_State *L, reading *from, ptrdiff_t place) {
   const gpu_buffer *buffer = from->buffer;
-  uint64_t element = 0;
+  gpu_element element = {{0}};
   if (!from->failed && gpu_buffer_is_live(buffer)) {
     gpu_context *context = buffer->block->context;
     size_t size = gpu_type_sizes[buffer->layout.type];
@@ -24,7 +24,16 @@ static void push_element(lua_State *L, reading *from, ptrdiff_t place) {
         (from->error.kind == GPU_DEVICE_FAULT || from->error.kind == GPU_KERNEL_ERROR))
       gpu_context_keep(context, &from->error, GPU_DUE_AT_ONCE);
   }
-  gpu_lua_push_element(L, buffer->layout.type, &element);
+  if (gpu_type_is_complex(buffer->layout.type)) { /* only plain data reaches the planner */
+    gpu_complex z = gpu_read_complex(buffer->layout.type, &element);
+    lua_createtable(L, 0, 2);
+    lua_pushnumber(L, z.re);
+    lua_setfield(L, -2, "re");
+    lua_pushnumber(L, z.im);
+    lua_setfield(L, -2, "im");
+  } else {
+    gpu_lua_push_element(L, buffer->layout.type, &element);
+  }
 }
 
 /* Pushes a list in which "..." stands for what is left out. */

@@ -6,9 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-#define BATCH 64       /* values pushed for each pop */
-#define SLOT_BYTES 16  /* of one element in a table */
-#define TABLE_BYTES 96 /* at most what a table costs beside its elements */
+#define BATCH 64         /* values pushed for each pop */
+#define SLOT_BYTES 16    /* of one element in a table */
+#define COMPLEX_BYTES 64 /* of one complex number, beside its slot */
+#define TABLE_BYTES 96   /* at most what a table costs beside its elements */
 
 /* A buffer's bytes come and go in pieces that stay in the processor's cache. */
 #define PIECE_SIZE ((size_t)256 << 10)
@@ -241,6 +242,7 @@ static size_t bytes_as_tables(const gpu_layout *layout) {
   uint64_t bytes = 0, tables = 1;
   for (int d = 0; d < layout->rank; tables *= layout->shape[d++])
     bytes += tables * (TABLE_BYTES + layout->shape[d] * SLOT_BYTES);
+  if (gpu_type_is_complex(layout->type)) bytes += tables * COMPLEX_BYTES;
   return bytes < SIZE_MAX ? (size_t)bytes : SIZE_MAX;
 }
 

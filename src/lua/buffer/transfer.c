@@ -110,11 +110,12 @@ void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, s
   if (!target->strided) {
     if (!gpu_fill(gpu_lua_range(L, state, to), pattern, size, &error)) gpu_lua_raise(L, &error);
   } else if (gpu_buffer_takes_kernels(target)) {
-    lua_Integer bits = 0;
-    memcpy(&bits, pattern, size);
+    lua_Integer words[2] = {0};
+    memcpy(words, pattern, size);
     lua_pushvalue(L, to);
-    lua_pushinteger(L, bits);
-    gpu_family_call(L, state, FAMILY, "fill", 2, 0);
+    lua_pushinteger(L, words[0]);
+    lua_pushinteger(L, words[1]);
+    gpu_family_call(L, state, FAMILY, "fill", 3, 0);
   } else {
     char *data = *gpu_lua_scratch(L, state, target->bytes);
     for (size_t done = 0; done < target->bytes; done += size) memcpy(data + done, pattern, size);

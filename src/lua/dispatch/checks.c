@@ -26,6 +26,11 @@ static int is_buffer(lua_State *L) {
   return 1;
 }
 
+static int is_complex(lua_State *L) {
+  lua_pushboolean(L, gpu_lua_test_complex(L, gpu_lua_any_state(L), 1) != NULL);
+  return 1;
+}
+
 static int check_type(lua_State *L) {
   lua_pushstring(L, gpu_type_names[gpu_lua_check_type(L, take_position(L))]);
   return 1;
@@ -65,9 +70,9 @@ static int type_name(lua_State *L) {
 
 static int to_word(lua_State *L) {
   gpu_type type = gpu_lua_check_type(L, 1);
-  uint64_t word = 0;
-  if (gpu_lua_to_element(L, 2, type, &word)) {
-    lua_pushinteger(L, (lua_Integer)word);
+  gpu_element element = {{0}};
+  if (gpu_lua_to_element(L, 2, type, &element)) {
+    lua_pushinteger(L, (lua_Integer)element.words[0]);
     return 1;
   }
   const char *reason = gpu_lua_push_misfit(L, 2, type, "");
@@ -96,6 +101,7 @@ static int find_caller(lua_State *L) {
 
 const luaL_Reg gpu_check_primitives[] = {{"check_buffer", check_buffer},
                                          {"is_buffer", is_buffer},
+                                         {"is_complex", is_complex},
                                          {"check_type", check_type},
                                          {"check_integer", check_integer},
                                          {"check_number", check_number},

@@ -35,6 +35,8 @@ struct gpu_rule {
   variant *variants;
 };
 
+_Static_assert(sizeof(gpu_buffer) > sizeof(gpu_complex), "buffer_at goes by the size");
+
 typedef struct {
   lua_State *L;
   gpu_state *state;
@@ -43,12 +45,18 @@ typedef struct {
   gpu_layout layout; /* of the result */
   int count, number_count;
   const gpu_buffer *inputs[GPU_MAX_INPUTS];
-  uint64_t numbers[MOST_VALUES];
+  uint64_t numbers[2 * MOST_VALUES]; /* a c128 takes two */
   unsigned number_bits;
   schedule schedule;
   gpu_walk walk;
   gpu_arguments arguments;
 } job;
+
+/* The value if it is a buffer. A complex number is the one other userdata, and is smaller. */
+static const gpu_buffer *buffer_at(lua_State *L, int index) {
+  const gpu_buffer *buffer = lua_touserdata(L, index);
+  return buffer && lua_rawlen(L, index) != sizeof(gpu_complex) ? buffer : NULL;
+}
 
 /* Reads the values. A target gives the shape; a rule's numbers are converted here. */
 static bool begin(job *self, const gpu_rule *rule, const gpu_buffer *target) {
@@ -57,7 +65,7 @@ static bool begin(job *self, const gpu_rule *rule, const gpu_buffer *target) {
   self->layout.rank = 0;
   if (target) self->layout = target->layout;
   for (int index = self->first; index <= self->last; index++) {
-    const gpu_buffer *input = lua_touserdata(self->L, index);
+    const gpu_buffer *input = buffer_at(self->L, index);
     if (input) {
       if (!gpu_buffer_is_live(input) || input->block->pinned ||
           input->block->context != self->context)
@@ -71,6 +79,7 @@ static bool begin(job *self, const gpu_rule *rule, const gpu_buffer *target) {
     } else if (rule) {
       uint64_t *word = &self->numbers[self->number_count++];
       *word = 0;
+      self->number_count += rule->types[index - self->first] == GPU_C128;
       self->number_bits |= 1U << (index - self->first);
       if (!gpu_lua_to_element(self->L, index, rule->types[index - self->first], word)) return false;
     }
@@ -143,7 +152,7 @@ static void describe(lua_State *L, const job *self) {
   lua_setfield(L, -2, "steps");
   lua_newtable(L);
   for (int index = self->first; index <= self->last; index++) {
-    const gpu_buffer *input = lua_touserdata(L, index);
+    const gpu_buffer *input = buffer_at(L, index);
     if (input)
       lua_pushstring(L, gpu_type_names[input->layout.type]);
     else
@@ -235,7 +244,7 @@ static const gpu_buffer *begin_primitive(job *self, lua_State *L, const gpu_rule
                                          int last) {
   const gpu_buffer *target = lua_touserdata(L, index), *any = target;
   self->L = L, self->state = gpu_lua_state(L), self->first = 3, self->last = last;
-  for (int place = last; place >= self->first && !any; place--) any = lua_touserdata(L, place);
+  for (int place = last; place >= self->first && !any; place--) any = buffer_at(L, place);
   gpu_lua_check_live(L, any); /* NOLINT(clang-analyzer-core.NullDereference): one is a buffer */
   if (target) gpu_lua_check_writable(L, target);
   self->context = any->block->context;
@@ -303,7 +312,7 @@ static gpu_plan *find_plan(job *self, const gpu_buffer *target, bool filters) {
   function_key key = {.schedule = self->schedule, .job = self};
   int places[GPU_MAX_INPUTS + 1] = {self->last};
   for (int index = self->first, n = 1; index <= self->last; index++)
-    if (lua_touserdata(self->L, index)) places[n++] = index;
+    if (buffer_at(self->L, index)) places[n++] = index;
   memcpy(key.places, places, sizeof places);
   gpu_applied_find(self->L, self->state, self->context, &key,
                    sizeof key.schedule + (size_t)(self->count + 1) * sizeof(int),

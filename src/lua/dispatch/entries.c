@@ -1,6 +1,7 @@
 #include "lua/dispatch/entries.h"
 
 #include "lua/buffer/methods.h"
+#include "lua/complex.h"
 #include "lua/dispatch/elementwise.h"
 #include "lua/dispatch/primitives.h"
 #include "lua/dispatch/routines.h"
@@ -30,7 +31,7 @@ enum { DOOR = 2, OPERATION, ROUTINES, MEMORY }; /* upvalues, after the state */
 /* A byte for each value: a buffer's type, or what kind of number it is. Operators treat 0 and 2
  * apart. It is 0 if a value is anything else, or none is a live buffer. */
 static uint64_t sign(lua_State *L, const gpu_state *state, int count, gpu_context **context) {
-  enum { BOOLEAN = GPU_TYPE_COUNT, FLOAT, INTEGER };
+  enum { BOOLEAN = GPU_TYPE_COUNT, FLOAT, INTEGER, COMPLEX };
   uint64_t signature = 1;
   *context = NULL;
   for (int index = 1; index <= count; index++) {
@@ -42,6 +43,8 @@ static uint64_t sign(lua_State *L, const gpu_state *state, int count, gpu_contex
     } else if (lua_type(L, index) == LUA_TNUMBER) {
       double value = lua_tonumber(L, index);
       kind = (lua_isinteger(L, index) ? INTEGER : FLOAT) | (value == 0) << 6 | (value == 2) << 7;
+    } else if (gpu_lua_test_complex(L, state, index)) {
+      kind = COMPLEX;
     } else if (!lua_isboolean(L, index)) {
       return 0;
     }
@@ -126,7 +129,7 @@ static GPU_RARE int run(lua_State *L, gpu_state *state, const door *self, int co
   return finish(L, lua_pcallk(L, count + (self->first > 0), LUA_MULTRET, 0, count, finish), count);
 }
 
-static int enter(lua_State *L) {
+int gpu_lua_operate(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const door *self = lua_touserdata(L, lua_upvalueindex(DOOR));
   int count = lua_gettop(L);
@@ -144,17 +147,24 @@ static int enter(lua_State *L) {
 }
 
 /* Replaces the operation on top, which is nil until it is loaded, with its door. */
-static void push_door(lua_State *L, gpu_state *state, const gpu_entry *entry, int first) {
+static void push_door(lua_State *L, gpu_state *state, const gpu_entry *entry, int first,
+                      lua_CFunction front) {
   lua_pushlightuserdata(L, state);
   *(door *)lua_newuserdatauv(L, sizeof(door), 0) = (door){entry, first, NULL};
   lua_rotate(L, -3, -1);
   lua_settop(L, lua_gettop(L) + MEMORY - OPERATION);
-  lua_pushcclosure(L, enter, MEMORY);
+  lua_pushcclosure(L, front, MEMORY);
 }
 
 static int remember(lua_State *L) {
-  push_door(L, gpu_lua_any_state(L), NULL, 0);
+  push_door(L, gpu_lua_any_state(L), NULL, 0, gpu_lua_operate);
   return 1;
+}
+
+void gpu_lua_push_operation(lua_State *L, gpu_state *state, const gpu_entry *entry,
+                            lua_CFunction front) {
+  lua_pushnil(L);
+  push_door(L, state, entry, 0, front);
 }
 
 static int open_primitives(lua_State *L) {
@@ -169,7 +179,7 @@ static void add_group(lua_State *L, gpu_state *state, const char *group, int fir
   for (const gpu_entry *entry = gpu_entries; entry->name; entry++) {
     if (strcmp(entry->group, group) != 0) continue;
     lua_pushnil(L);
-    push_door(L, state, entry, first);
+    push_door(L, state, entry, first, gpu_lua_operate);
     lua_setfield(L, -2, entry->name);
   }
 }

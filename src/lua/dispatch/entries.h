@@ -19,4 +19,10 @@ void gpu_lua_define_operations(lua_State *L, gpu_state *state);
 /* Adds the module's own to the table on top. */
 void gpu_lua_set_operations(lua_State *L, gpu_state *state);
 
+/* Pushes a function that is `front` to scripts, and so may have a meaning without buffers too.
+ * Given a buffer, `front` returns what `gpu_lua_operate` does, which runs the entry. */
+void gpu_lua_push_operation(lua_State *L, gpu_state *state, const gpu_entry *entry,
+                            lua_CFunction front);
+int gpu_lua_operate(lua_State *L);
+
 #endif

@@ -138,7 +138,7 @@ static int check_may_read(lua_State *L) {
 static int read_last(lua_State *L) {
   const gpu_buffer *buffer = buffer_at(L, 1);
   size_t size = gpu_type_sizes[buffer->layout.type];
-  uint64_t element;
+  gpu_element element;
   gpu_lua_read(L, gpu_lua_state(L), 1, buffer->bytes - size, size, &element);
   gpu_lua_push_element(L, buffer->layout.type, &element);
   return 1;
@@ -269,7 +269,7 @@ int gpu_primitives_open(lua_State *L) {
                                  {"quotient", quotient},
                                  {"offer_product", offer_product},
                                  {NULL, NULL}};
-  static const char *const groups[] = {"methods", "operators", "functions", "makers"};
+  static const char *const groups[] = {"methods", "operators", "functions", "makers", "fronted"};
   gpu_state *state = gpu_lua_any_state(L);
   lua_newtable(L);
   gpu_lua_set_functions(L, state, own);

@@ -14,6 +14,8 @@ static const int device_types[GPU_BACKEND_COUNT] = {DLPACK_CUDA, DLPACK_ROCM, DL
 
 static uint8_t code_of(gpu_type type) {
   if (type == GPU_BOOL) return DLPACK_BOOL;
+  if (type == GPU_BF16) return DLPACK_BFLOAT;
+  if (gpu_type_is_complex(type)) return DLPACK_COMPLEX;
   char letter = gpu_type_names[type][0];
   return letter == 'f' ? DLPACK_FLOAT : letter == 'i' ? DLPACK_INT : DLPACK_UINT;
 }

@@ -1,5 +1,7 @@
 #include "lua/kernel/gather.h"
 
+#include "lua/complex.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,6 +155,23 @@ static GPU_RARE bool visit_strided(gathering *self, gpu_read *read, int index) {
   return true;
 }
 
+static void store_float(const gathering *self, int64_t *word, double value) {
+  float narrow = (float)value;
+  if (self->plan->doubles)
+    memcpy(word, &value, sizeof value);
+  else
+    memcpy(word, &narrow, sizeof narrow);
+}
+
+static GPU_RARE bool visit_complex(gathering *self, const gpu_read *read, int index,
+                                   size_t record) {
+  const gpu_complex *z = gpu_lua_test_complex(self->L, self->state, index);
+  if (!z || (record != LAUNCH_WORDS && ++self->numbers > MOST_NUMBERS)) return false;
+  store_float(self, word_at(self, record, read->word), z->re);
+  store_float(self, word_at(self, record, read->word + 1), z->im);
+  return true;
+}
+
 /* A list that has held a float may hold integers too. */
 static bool visit_number(gathering *self, const gpu_read *read, int index, size_t record) {
   lua_State *L = self->L;
@@ -164,12 +183,7 @@ static bool visit_number(gathering *self, const gpu_read *read, int index, size_
     return is_integer && *word >= read->least && *word <= read->most;
   }
   if (is_integer ? !in_list : lua_type(L, index) != LUA_TNUMBER) return false;
-  double value = lua_tonumber(L, index);
-  float narrow = (float)value;
-  if (self->plan->doubles)
-    memcpy(word, &value, sizeof value);
-  else
-    memcpy(word, &narrow, sizeof narrow);
+  store_float(self, word, lua_tonumber(L, index));
   return true;
 }
 
@@ -192,6 +206,7 @@ static inline bool visit(gathering *self, gpu_read *read, int index, size_t reco
     return lua_isboolean(L, index);
   case GPU_CLASS_INTEGER:
   case GPU_CLASS_FLOAT: return visit_number(self, read, index, record);
+  case GPU_CLASS_COMPLEX: return visit_complex(self, read, index, record);
   case GPU_CLASS_TABLE: return visit_table(self, read, index, record);
   case GPU_CLASS_BUFFER: return visit_buffer(self, read, index);
   case GPU_CLASS_STRIDED: return visit_strided(self, read, index);

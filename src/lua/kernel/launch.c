@@ -155,6 +155,14 @@ static char *room_for(call *self, int index, const gpu_kernel *kernel) {
 static const void *read_vector(call *self, int index, const gpu_kernel *kernel) {
   const gpu_parameter *parameter = &kernel->parameters[index - FIRST_ARGUMENT];
   lua_State *L = self->L;
+  const gpu_complex *z = gpu_lua_test_complex(L, self->state, index);
+  if (z && parameter->lanes == 2 && (parameter->type == GPU_F32 || parameter->type == GPU_F64)) {
+    char *room = room_for(self, index, kernel);
+    if (!gpu_write_complex(parameter->type == GPU_F32 ? GPU_C64 : GPU_C128, room, *z))
+      refuse(self, index, "c64 cannot hold %s for '%s'", luaL_tolstring(L, index, NULL),
+             parameter->name);
+    return room;
+  }
   if (!lua_istable(L, index) || lua_rawlen(L, index) != (size_t)parameter->lanes)
     refuse(self, index, "table of %d numbers expected for '%s', got %s", parameter->lanes,
            parameter->name,
@@ -190,10 +198,12 @@ static const void *read_value(call *self, int index, const gpu_kernel *kernel) {
   return lua_tostring(L, index);
 }
 
-/* C has no pointer to our bool but one to bytes. */
+/* Where C has no type of its own, it points to the bytes, the bits or the parts. */
 static bool takes_type(const gpu_parameter *parameter, gpu_type type) {
   return type == parameter->type || parameter->type == GPU_TYPE_COUNT ||
-         (type == GPU_BOOL && parameter->type == GPU_U8);
+         parameter->type == (type == GPU_BOOL   ? GPU_U8
+                             : type == GPU_BF16 ? GPU_U16
+                                                : gpu_type_part(type));
 }
 
 typedef enum { FITS, WRONG_TYPE, FREED, PINNED, ELSEWHERE, STRIDED, MISALIGNED } fit;

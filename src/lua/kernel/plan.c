@@ -42,7 +42,7 @@ static int get_length(lua_State *L, const char *key) {
 
 static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   static const char *const steps[] = {"argument", "upvalue", "bound", "field", "element", NULL};
-  static const char *const classes[] = {"nil",    "boolean", "integer", "float", "table",
+  static const char *const classes[] = {"nil",    "boolean", "integer", "float", "complex", "table",
                                         "buffer", "strided", "shape",   "same",  NULL};
   read->step = (gpu_read_step)get_choice(L, "step", steps);
   read->expected = (gpu_read_class)get_choice(L, "class", classes);

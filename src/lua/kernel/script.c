@@ -1,6 +1,7 @@
 #include "lua/kernel/script.h"
 
 #include "lua/buffer/buffer.h"
+#include "lua/complex.h"
 #include "lua/planner/intrinsics.h"
 
 #include <string.h>
@@ -61,6 +62,7 @@ static const char *describe_object(lua_State *L, const gpu_script *script, int h
     }
     return "table";
   }
+  if (gpu_lua_test_complex(values, script->state, handle)) return "complex";
   const gpu_buffer *buffer = gpu_lua_test(values, script->state, handle, GPU_SLOT_BUFFER);
   const gpu_layout *shape = gpu_lua_test(values, script->state, handle, GPU_SLOT_SHAPE);
   if (buffer)

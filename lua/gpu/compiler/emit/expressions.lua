@@ -55,6 +55,7 @@ function Writer:type_of(value)
   end
   return value.kind == "integer" and ranges.type_of(value)
     or value.kind == "float" and self.real
+    or value.kind == "packed" and elements[value.element].c
     or "int"
 end
 
@@ -333,6 +334,21 @@ function SPELL.apply(writer, value)
   return writer:call(value.callee, nil, table.unpack(value))
 end
 
+function SPELL.pack(writer, value)
+  local part = elements[elements[value.element].part].c
+  return writer:call("gpu_pack_" .. value.element, part, value[1], value[2])
+end
+
+for op, forms in pairs({
+  real_part = { c64 = "as_float((uint)%s)", c128 = "as_double(%s.x)" },
+  imaginary_part = { c64 = "as_float((uint)(%s >> 32))", c128 = "as_double(%s.y)" },
+}) do
+  SPELL[op] = function(writer, value)
+    local element = value[1].element
+    return forms[element]:format(writer:operand(value[1])), elements[elements[element].part].c
+  end
+end
+
 function SPELL.to_float(writer, value)
   return writer:whole(value[1], writer.real)
 end
@@ -394,14 +410,18 @@ end
 function SPELL.load(writer, value)
   local pointer, position, guard =
     writer:operand(value[1]), writer:whole(value[2]), writer:guard(value)
-  local half = value[1].element == "f16"
-  local text = half and ("vload_half(%s, %s)"):format(position, pointer)
-    or ("%s[%s]"):format(pointer, position)
+  local element, text = value[1].element, ("%s[%s]"):format(pointer, position)
+  local type = elements[element].c
+  if element == "f16" then
+    text, type = ("vload_half(%s, %s)"):format(position, pointer), "float"
+  elseif element == "bf16" then
+    text, type = ("as_float((uint)%s << 16)"):format(text), "float"
+  end
   if value.kind == "boolean" then
     return ("%s%s != 0"):format(guard and guard .. " && " or "", text)
   end
-  return guard and ("%s ? %s : 0"):format(guard, text) or text,
-    half and "float" or elements[value[1].element].c
+  local zero = element == "c128" and "(ulong2)0" or "0"
+  return guard and ("%s ? %s : %s"):format(guard, text, zero) or text, type
 end
 
 function SPELL.atomic(writer, value)

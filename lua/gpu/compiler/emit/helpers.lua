@@ -3,7 +3,8 @@
 
 local linker = require "gpu.linker"
 
-local FILES = { "lua/numbers.cl", "lua/status.cl", "lua/random.cl", "lua/atomic.cl" }
+local FILES =
+  { "lua/numbers.cl", "lua/complex.cl", "lua/status.cl", "lua/random.cl", "lua/atomic.cl" }
 local NAME = "%f[%w_]gpu_[%w_]+"
 
 ---@type gpu.linker.Library?

@@ -136,7 +136,7 @@ function Writer:signature()
 end
 
 ---`lua_function` takes the item from 0 and the operands, and then FUNCTION_ARGUMENTS, for which
----its kernel has FUNCTION_PARAMETERS. An `f16` result is its bits.
+---its kernel has FUNCTION_PARAMETERS. A result of 16 bits is those bits.
 ---@param name string
 ---@param parameters string[]
 ---@return string
@@ -228,7 +228,7 @@ return function(graph, device, resource)
     table.concat(lines, "\n") .. "\n}\n", tag_of({ graph.name, table.unpack(self.sites) })
   local doubles = graph.float == "f64"
   for _, value in ipairs(self.parameters) do
-    doubles = doubles or value.element == "f64"
+    doubles = doubles or value.element and elements[value.element].doubles or false
   end
   local settings =
     { real = self.real, doubles = doubles, wide_atomics = self.wide_atomics, exact = graph.exact }

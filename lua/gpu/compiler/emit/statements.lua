@@ -105,6 +105,14 @@ function STATEMENTS.print(writer, value)
   )
 end
 
+---@param value gpu.compiler.Value
+---@param element string any type but `f16`
+---@return string expression of the element in memory
+function Writer:stored(value, element)
+  return element == "bf16" and self:call("gpu_to_bf16", self.real, value)
+    or self:whole(value, elements[element].c)
+end
+
 ---@param pointer gpu.compiler.Value
 ---@param position string
 ---@param value gpu.compiler.Value
@@ -120,7 +128,7 @@ function Writer:store(pointer, position, value)
   return ("%s[%s] = %s;"):format(
     self:operand(pointer),
     position,
-    self:whole(value, elements[pointer.element].c)
+    self:stored(value, pointer.element)
   )
 end
 
@@ -137,7 +145,7 @@ function STATEMENTS.result(writer, result)
       writer:whole(result[1], writer.real)
     )
   else
-    writer:line("result = %s;", writer:whole(result[1], elements[element].c))
+    writer:line("result = %s;", writer:stored(result[1], element))
   end
 end
 
@@ -152,7 +160,7 @@ STATEMENTS["return"] = function(writer, value)
     local text = value[1].kind == "float"
       and elements[value.element].kind == "integer"
       and ("(%s)%s"):format(type, writer:operand(value[1]))
-    writer:line("return %s;", text or writer:whole(value[1], type))
+    writer:line("return %s;", text or writer:stored(value[1], value.element))
   end
 end
 

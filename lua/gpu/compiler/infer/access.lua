@@ -2,6 +2,7 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local buffers = require "gpu.compiler.infer.buffers"
+local complex = require "gpu.compiler.infer.complex"
 local forms = require "gpu.compiler.infer.forms"
 local nesting = require "gpu.compiler.infer.nesting"
 local numbers = require "gpu.compiler.infer.numbers"
@@ -246,6 +247,8 @@ function access.get(graph, object, key)
     object = graph:present(object, "index")
     if object.kind == "buffer" then
       return buffers.get(graph, object, key)
+    elseif object.kind == "complex" then
+      return complex.get(graph, object, key)
     elseif Graph.type_of(object) ~= "table" and object.kind ~= "shape" then
       graph:misuse("index", object)
     end

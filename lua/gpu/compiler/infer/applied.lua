@@ -3,6 +3,7 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local buffers = require "gpu.compiler.infer.buffers"
+local complex = require "gpu.compiler.infer.complex"
 local elements = require "gpu.compiler.ir.elements"
 local numbers = require "gpu.compiler.infer.numbers"
 
@@ -21,15 +22,22 @@ function applied.is_wide(element)
   return element and elements[element].least ~= nil and elements[element].size >= 4
 end
 
+---@param element string|false|nil
+---@return boolean
+function applied.has_doubles(element)
+  return element and elements[element].doubles or false
+end
+
 ---@param operation gpu.compiler.Operation
 ---@return boolean doubles whether it has `f64`
 ---@return boolean floats whether an operand is a buffer of floats
 ---@return boolean wide whether one has 32- or 64-bit integers
 function applied.survey(operation)
-  local doubles, floats, wide = operation.result == "f64", false, false
+  local doubles, floats, wide = applied.has_doubles(operation.result), false, false
   for _, element in ipairs(operation.operands) do
-    doubles, wide = doubles or element == "f64", wide or applied.is_wide(element)
-    floats = floats or element and elements[element].kind == "float"
+    doubles, wide = doubles or applied.has_doubles(element), wide or applied.is_wide(element)
+    floats = floats
+      or element and (elements[element].kind == "float" or elements[element].part ~= nil)
   end
   return doubles, floats, wide
 end
@@ -41,7 +49,9 @@ end
 function applied.arguments(graph, names)
   local operation, arguments = graph.operation, {}
   local operands = operation.operands
-  if operation.kind == "reduce" and operation.result == "bool" then
+  if operation.kind == "reduce" and elements[operands[1]].part then
+    graph:refuse("reduce takes real elements; give it the buffer's real(), imag() or abs()")
+  elseif operation.kind == "reduce" and operation.result == "bool" then
     graph.result, operands = "bool", { "bool", "bool" }
   elseif operation.kind == "reduce" then
     local floats = operation.result or elements[operands[1]].kind == "float"
@@ -52,9 +62,9 @@ function applied.arguments(graph, names)
   graph.operands = {}
   for index, element in ipairs(operands) do
     if element then
-      local operand = graph:add("operand", elements[element].kind)
+      local value, operand = complex.read(graph, "operand", element)
       table.insert(graph.operands, operand)
-      operand.element, operand.position, arguments[index] = element, #graph.operands, operand
+      operand.element, operand.position, arguments[index] = element, #graph.operands, value
     else
       arguments[index] = graph.reader:argument(index, names[index] or ("argument " .. index))
     end
@@ -74,7 +84,9 @@ local function numeric_result(graph, value)
     value, natural = graph:select(graph:truth(value), graph:constant(1), graph:constant(0)), "u8"
   end
   value = graph:present(value, "store")
-  if not numbers.is_number(value) then
+  if value.kind == "complex" and kind == "map" then
+    natural = graph.plain_float == "f64" and "c128" or "c64"
+  elseif not numbers.is_number(value) then
     local wanted = kind == "map" and "a number or a boolean" or "a number"
     graph:refuse("the function must give %s, not a %s value", wanted, Graph.type_of(value))
   end

@@ -1,6 +1,7 @@
 -- Indexing buffers, and their fields.
 
 local Graph = require "gpu.compiler.ir.graph"
+local complex = require "gpu.compiler.infer.complex"
 local elements = require "gpu.compiler.ir.elements"
 local numbers = require "gpu.compiler.infer.numbers"
 local views = require "gpu.compiler.infer.views"
@@ -8,7 +9,7 @@ local views = require "gpu.compiler.infer.views"
 local buffers = {}
 
 ---The finite magnitudes that round to infinity start at these.
-local OVERFLOWS = { f16 = 65520.0, f32 = 0x1.ffffffp127 }
+local OVERFLOWS = { f16 = 65520.0, bf16 = 0x1.ffp127, f32 = 0x1.ffffffp127 }
 
 ---@param graph gpu.compiler.Graph
 ---@param buffer gpu.compiler.Value
@@ -76,7 +77,7 @@ function buffers.get(graph, buffer, key)
   if views.rank(buffer) > 1 then
     return views.row(buffer, position)
   end
-  return graph:add("load", elements[pointer.element].kind, pointer, position, buffer[2])
+  return (complex.read(graph, "load", pointer.element, pointer, position, buffer[2]))
 end
 
 ---@param graph gpu.compiler.Graph
@@ -98,6 +99,22 @@ local function fit_boolean(graph, origin, value)
 end
 
 ---@param graph gpu.compiler.Graph
+---@param name string a type of floats
+---@param value gpu.compiler.Value
+---@param message (string|gpu.compiler.Value)[]
+local function fit_float(graph, name, value, message)
+  if
+    elements[name].size == 2
+    or name == "f32" and graph.plain_float == "f64" and value.kind == "float"
+  then
+    local magnitude = numbers.apply(graph, "fabs", value)
+    local large = numbers.compare(graph, "le", graph:constant(OVERFLOWS[name]), magnitude)
+    local finite = numbers.compare(graph, "lt", magnitude, graph:constant(math.huge))
+    graph:check(graph:negate(graph:both(large, finite)), table.unpack(message))
+  end
+end
+
+---@param graph gpu.compiler.Graph
 ---@param name string of the element's type
 ---@param origin string the buffer's name
 ---@param value gpu.compiler.Value
@@ -108,9 +125,11 @@ function buffers.fit(graph, name, origin, value)
     return fit_boolean(graph, origin, value)
   end
   value = graph:present(value, "store")
-  if not numbers.is_number(value) then
+  if not numbers.is_number(value) and not (element.part and value.kind == "complex") then
     local format = "the %s buffer '%s' cannot hold a %s%s"
-    local advice = value.kind == "boolean" and "write 'x and 1 or 0'" or "store numbers"
+    local advice = value.kind == "boolean" and "write 'x and 1 or 0'"
+      or value.kind == "complex" and "store its re, im or abs()"
+      or "store numbers"
     graph:refuse(format, name, origin, Graph.type_of(value), "; " .. advice)
   end
   local message = { ("the %s buffer '%s' cannot hold "):format(name, origin), value }
@@ -132,13 +151,13 @@ function buffers.fit(graph, name, origin, value)
         table.unpack(message)
       )
     end
-  elseif
-    name == "f16" or name == "f32" and graph.plain_float == "f64" and value.kind == "float"
-  then
-    local magnitude = numbers.apply(graph, "fabs", value)
-    local large = numbers.compare(graph, "le", graph:constant(OVERFLOWS[name]), magnitude)
-    local finite = numbers.compare(graph, "lt", magnitude, graph:constant(math.huge))
-    graph:check(graph:negate(graph:both(large, finite)), table.unpack(message))
+  elseif element.part then
+    for _, part in ipairs(value.kind == "complex" and value or { value }) do
+      fit_float(graph, element.part, part, message)
+    end
+    return complex.pack(graph, name, value)
+  else
+    fit_float(graph, name, value, message)
   end
   return value
 end

@@ -44,9 +44,11 @@ function classify.read(graph, read)
     if type(sample) == "number" then
       count, has_floats = count + 1, has_floats or math.type(sample) == "float"
       least, most = math.min(least, sample), math.max(most, sample)
+    elseif type(sample) == "table" and sample.kind == "complex" then
+      count = count + 1
     end
   end
-  read.class = count > 0 and (has_floats and "float" or "integer")
+  read.class = type(first) == "number" and (has_floats and "float" or "integer")
     or type(first) == "table" and first.kind
     or type(first)
   read.sample, read.optional = first, read.optional or read.list and read.class == "boolean"

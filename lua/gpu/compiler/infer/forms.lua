@@ -2,6 +2,7 @@
 -- taken apart, and put together again from the scalars that choose between the paths.
 
 local Graph = require "gpu.compiler.ir.graph"
+local complex = require "gpu.compiler.infer.complex"
 local numbers = require "gpu.compiler.infer.numbers"
 local views = require "gpu.compiler.infer.views"
 
@@ -65,6 +66,8 @@ function forms.join(graph, a, b, depth)
     return a.strided and a or b
   elseif numbers.is_number(a) and numbers.is_number(b) then
     return a.kind == "float" and a or b
+  elseif complex.is_numeric(a) and complex.is_numeric(b) then
+    return a.kind == "complex" and a or b
   end
   local first, second = payload(a), payload(b)
   if first ~= a or second ~= b then
@@ -127,6 +130,7 @@ function forms.flatten(graph, value, form, list)
     end
   elseif form.class then
     value = value and form.strided and views.as_strided(graph, value) or value
+    value = value and form.kind == "complex" and complex.of(graph, value) or value
     for index = 1, #form do
       list[#list + 1] = value and value[index] or false
     end

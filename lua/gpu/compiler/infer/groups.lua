@@ -97,6 +97,11 @@ for _, operation in ipairs({ "add", "min", "max", "exchange", "compare_exchange"
     local element = elements[pointer.element]
     if element.size < 4 then
       graph:refuse("%s needs elements of 32 or 64 bits, not %s", name, pointer.element)
+    elseif element.part then
+      graph:refuse(
+        "%s needs real elements; pass the buffer's real() and imag() to the kernel",
+        name
+      )
     end
     local position = buffers.locate(graph, buffer, key or Graph.NIL)
     local sums = operation == "add" and element.least and element.size == 4

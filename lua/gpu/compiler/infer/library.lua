@@ -1,8 +1,9 @@
 -- The C functions that a kernel can call, known by their addresses: the basic ones here, the rest
--- in `mathematics` and `groups`.
+-- in `mathematics`, `elementary` and `groups`.
 
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
+local elementary = require "gpu.compiler.infer.elementary"
 local groups = require "gpu.compiler.infer.groups"
 local mathematics = require "gpu.compiler.infer.mathematics"
 local operators = require "gpu.compiler.infer.operators"
@@ -13,6 +14,8 @@ local library = {}
 
 ---@type table<string, gpu.compiler.Builtin>
 local BASIC = {}
+
+local USERDATA = { buffer = true, shape = true, complex = true }
 
 local ADVICE = {
   pairs = "use ipairs, or name the fields",
@@ -65,7 +68,7 @@ function BASIC.type(graph, value)
     )
   end
   local name = Graph.type_of(value)
-  return graph:constant((name == "buffer" or name == "shape") and "userdata" or name)
+  return graph:constant(USERDATA[name] and "userdata" or name)
 end
 
 function BASIC.ipairs(graph, value)
@@ -172,7 +175,7 @@ end
 ---@return gpu.compiler.Value[] results
 function library.call(graph, callee, arguments)
   local name = callee.builtin
-  local builtin = BASIC[name] or mathematics[name] or groups[name]
+  local builtin = BASIC[name] or mathematics[name] or elementary[name] or groups[name]
   if not builtin then
     local advice = ADVICE[name] or "call it before the launch, and pass the result"
     graph:refuse("a kernel cannot call '%s'; %s", name or callee.origin, advice)

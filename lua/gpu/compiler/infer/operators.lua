@@ -2,6 +2,7 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
+local complex = require "gpu.compiler.infer.complex"
 local forms = require "gpu.compiler.infer.forms"
 local numbers = require "gpu.compiler.infer.numbers"
 
@@ -35,8 +36,13 @@ function operators.binary(graph, operator, a, b)
   if numbers.is_number(a) and numbers.is_number(b) then
     return numbers.binary(graph, operator, a, b)
   end
-  return try_metamethod(graph, operator, a, b)
-    or graph:misuse(action, numbers.is_number(a) and b or a)
+  local numeric = complex.is_numeric(a) and complex.is_numeric(b)
+  return numeric and complex.binary(graph, operator, a, b)
+    or try_metamethod(graph, operator, a, b)
+    or graph:misuse(
+      action,
+      (numbers.is_number(a) or a.kind == "complex" and not numeric) and b or a
+    )
 end
 
 ---@param graph gpu.compiler.Graph
@@ -52,6 +58,8 @@ function operators.unary(graph, operator, value)
   value = graph:present(value, action)
   if operator ~= "len" and numbers.is_number(value) then
     return numbers.unary(graph, operator --[[@as any]], value)
+  elseif operator == "unm" and value.kind == "complex" then
+    return complex.negate(graph, value)
   end
   return try_metamethod(graph, operator, value, value)
     or operator == "len" and access.length(graph, value)
@@ -141,11 +149,15 @@ local function equal(graph, a, b)
     local other = numbers.is_number(a) and b or numbers.is_number(b) and a
     if other and is_bool_element(other, {}) then
       graph:refuse("attempt to compare a bool element with a number; it is true or false already")
+    elseif other and other.kind == "complex" then
+      graph:refuse("in Lua no complex number equals a real one; compare with gpu.complex(x, 0)")
     end
     graph:note_condition(a.kind == "boolean" and b or b.kind == "boolean" and a or Graph.NIL)
     return graph:constant(false)
   elseif kind == "number" or kind == "boolean" then
     return numbers.compare(graph, "eq", a, b)
+  elseif kind == "complex" then
+    return complex.equal(graph, a, b)
   elseif kind == "table" then
     local handler = access.metamethod(graph, a, "__eq") or access.metamethod(graph, b, "__eq")
     if handler and not (a.identity and a.identity == b.identity) then

@@ -6,6 +6,7 @@
 local Graph = require "gpu.compiler.ir.graph"
 local WORDS = require "gpu.compiler.ir.words"
 local classify = require "gpu.compiler.infer.classify"
+local complex = require "gpu.compiler.infer.complex"
 local read_bytecode = require "gpu.compiler.front.bytecode"
 local views = require "gpu.compiler.infer.views"
 
@@ -183,19 +184,42 @@ end
 ---@param most? integer
 ---@return gpu.compiler.Value
 function Reader:scalar(read, role, kind, record, least, most)
-  local graph, word = self.graph, self:word(read, role)
+  local word = self:word(read, role)
   if not record then
     local name = role == "word" and read.name or read.name .. "_" .. role
     return self:input(word, kind, name, { least = least, most = most, sample = read.samples[1] })
   end
+  local value = self:unpack(record, word, kind)
+  value.element = least and (least == 0 and "u32" or least >= -Graph.NARROW and "i32") or "i64"
+  return value
+end
+
+---@param record gpu.compiler.Value
+---@param word integer
+---@param kind string
+---@return gpu.compiler.Value
+function Reader:unpack(record, word, kind)
+  local graph = self.graph
   self.tables = self.tables
     or { kind = "pointer", op = "memory", element = "i64", space = "global", name = "tables" }
   local position = graph:add("offset", "integer", record, graph:constant(word))
   local count = self:size(WORDS.table_words, "table_words")
   local value =
     graph:add("unpack", kind, graph:add("load", "integer", self.tables, position, count))
-  value.element = least and (least == 0 and "u32" or least >= -Graph.NARROW and "i32") or "i64"
+  value.element = "i64"
   return value
+end
+
+---@param read gpu.compiler.Read
+---@param record? gpu.compiler.Value
+---@return gpu.compiler.Value
+function Reader:complex(read, record)
+  local word, parts = self:word(read, "word", 2), {}
+  for index, name in ipairs({ "_re", "_im" }) do
+    parts[index] = record and self:unpack(record, word + index - 1, "float")
+      or self:input(word + index - 1, "float", read.name .. name)
+  end
+  return complex.new(parts[1], parts[2])
 end
 
 ---@param read gpu.compiler.Read
@@ -214,6 +238,8 @@ function Reader:value(read, record)
     value = self:scalar(read, "word", class, record)
   elseif class == "string" or class == "boolean" then
     value = graph:constant(read.sample)
+  elseif class == "complex" then
+    value = self:complex(read, record)
   elseif class == "table" then
     value = { kind = "outer", read = read, class = read, record }
   elseif class == "function" or class == "builtin" then

@@ -216,6 +216,9 @@ function Graph:describe(parts, into)
       local shown = part.value or Graph.NIL
       table.move({ part.truthy, part.is_nil }, 1, 2, #into + 1, into)
       pieces[index] = "%(" .. self:describe({ shown }, into) .. "%)"
+    elseif part.kind == "complex" then
+      table.move(part, 1, 2, #into + 1, into)
+      pieces[index] = self.float == "f64" and "%d%Di" or "%f%Fi"
     elseif Graph.SCALARS[part.kind] then
       local double = part.kind == "float" and self.float == "f64"
       into[#into + 1], pieces[index] = part, double and "%d" or "%" .. part.kind:sub(1, 1)
@@ -274,7 +277,7 @@ function Graph:present(value, action)
   end
   local check = self:check(value.truthy, ("attempt to %s a nil or false value"):format(action))
   if check then
-    check.guards_all = not Graph.SCALARS[value.value.kind]
+    check.guards_all = not Graph.SCALARS[value.value.kind] and value.value.kind ~= "complex"
   end
   return value.value
 end

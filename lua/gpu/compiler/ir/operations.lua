@@ -17,7 +17,7 @@
 local operations = {}
 
 local ALIASES = { number = "integer|float", element = "integer|float|boolean" }
-ALIASES.scalar = ALIASES.element .. "|pointer"
+ALIASES.scalar, ALIASES.stored = ALIASES.element .. "|pointer", ALIASES.element .. "|packed"
 
 ---@param names string of operations that are declared alike
 ---@param signature string as in "pointer integer... -> float"
@@ -51,7 +51,7 @@ declare("null", "-> pointer", "element space", "outside")
 declare("item", "-> integer", "dimension size", "varies unknown")
 declare("group_id", "-> integer", "dimension size group", "unknown")
 declare("group_index", "-> integer", "dimension size group", "varies unknown")
-declare("operand", "-> element", "element position declared?", "unique unknown")
+declare("operand", "-> stored", "element position declared?", "unique unknown")
 
 -- Choices: by the way that a block was reached, and by a condition.
 declare("phi", "same... -> scalar", "block element? space? ceiling?", "unique")
@@ -69,6 +69,10 @@ declare("apply", "same... -> float", "callee")
 declare("to_float", "integer -> float")
 declare("to_integer", "float -> integer", "checked?")
 declare("random", "integer... -> number", "ceiling?", "effect varies unknown")
+
+-- A complex number is two floats, but `packed` on its way to or from an element.
+declare("pack", "float float -> packed", "element")
+declare("real_part imaginary_part", "packed -> float")
 
 -- Conditions. `between` takes a value and then both its bounds.
 declare("eq", "element element -> boolean")
@@ -95,8 +99,8 @@ declare("unpack", "integer -> number", "element", "unique")
 
 -- Memory. An access takes a pointer, a position, and the count of the elements behind the pointer.
 declare("shared", "integer -> pointer", "element space dimensions bound? count?", "unique unknown")
-declare("load", "pointer integer integer -> element", "", "unique unknown")
-declare("store", "pointer integer integer element -> nil", "origin", "effect")
+declare("load", "pointer integer integer -> stored", "element?", "unique unknown")
+declare("store", "pointer integer integer stored -> nil", "origin", "effect")
 declare(
   "atomic",
   "pointer integer integer number... -> number",
@@ -108,7 +112,7 @@ declare("barrier", "-> nil", "", "effect")
 -- What leaves the device. The operands after a condition are the values in the message.
 declare("check", "boolean element... -> nil", "template memory? guards_all? goes_on?", "effect")
 declare("print", "element... -> nil", "template", "effect")
-declare("result", "element -> nil", "", "effect")
-declare("return", "element -> nil", "element", "effect")
+declare("result", "stored -> nil", "", "effect")
+declare("return", "stored -> nil", "element", "effect")
 
 return operations

@@ -6,8 +6,8 @@
 ---@field kind string
 ---@field [integer] gpu.compiler.Value a node's operands, or the scalars of a buffer or a shape
 
----A node of the graph, of the kind `integer`, `float`, `boolean`, `pointer` or, with no result,
----`nil`. ir/operations.lua says which operations have which of the fields in the second group.
+---A node of the graph, of the kind `integer`, `float`, `boolean`, `pointer`, `packed` or, with no
+---result, `nil`. ir/operations.lua says which operations have which fields of the second group.
 ---@class gpu.compiler.Computed
 ---From inference, on any node:
 ---@field op? any its name in ir/operations.lua
@@ -63,7 +63,8 @@
 
 ---The other kinds, which are never changed once made: `nil`, `string`, `text` (a concatenation),
 ---`optional` (it may be nil or false), `tested`, `table` (made in the kernel), `outer` (a table of
----the script's), `buffer`, `shape`, `function`, `builtin`, `iterator`, `range` and `cell`.
+---the script's), `complex`, `buffer`, `shape`, `function`, `builtin`, `iterator`, `range` and
+---`cell`.
 ---@class gpu.compiler.Compound
 ---@field origin? any its name in messages
 ---@field class? any equal for values that can share a variable scalar by scalar

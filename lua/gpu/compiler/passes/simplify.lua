@@ -10,7 +10,7 @@ local ranges = require "gpu.compiler.passes.ranges"
 local simplify = {}
 
 local CHOICES = { random = true, phi = true, select = true, min = true, max = true }
-local BELOW_ONE = { f16 = 1 - 0x1p-11, f32 = 1 - 0x1p-24 }
+local BELOW_ONE = { f16 = 1 - 0x1p-11, bf16 = 1 - 0x1p-8, f32 = 1 - 0x1p-24 }
 
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value

@@ -16,7 +16,8 @@ return function(description)
       value = source.operand(element, rule and rule.types[index], ("AT(%d)"):format(n))
     elseif rule then
       numbers[#numbers + 1] = ("ulong number%d, "):format(index)
-      value = source.number(rule.types[index], "number" .. index)
+      numbers[#numbers + 1] = rule.types[index] == "c128" and ("ulong im%d, "):format(index) or nil
+      value = source.number(rule.types[index], "number" .. index, "im" .. index)
       defines.USES_F16 = defines.USES_F16 or rule.types[index] == "f16"
     end
     types[index] = rule and source.computed(rule.types[index])
