@@ -35,7 +35,8 @@ static inline void gpu_lua_check_live(lua_State *L, const gpu_buffer *buffer) {
 
 static inline size_t gpu_buffer_count(const gpu_buffer *buffer) {
   size_t size = gpu_type_sizes[buffer->layout.type];
-  return buffer->bytes >> (size == 8 ? 3 : size / 2); /* a division is slow enough to show */
+  /* A division is slow enough to show. */
+  return buffer->bytes >> (size >= 8 ? size / 8 + 2 : size / 2);
 }
 
 /* The live buffer at `index`, or it raises. */
