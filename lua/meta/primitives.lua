@@ -157,14 +157,15 @@ function primitives.launch(kernel, groups, ...) end
 ---@return string type that the function gives
 function primitives.launch_function(key, operation, context, description, groups, ...) end
 
----Offers a product of dense matrices to the vendor's library.
+---Offers a product to the vendor's library. The words are the count of matrices, m, n and k, and
+---then for each operand the rest of a `gpu_matrices` in src/backend/backend.h.
 ---@param result gpu.Buffer
 ---@param left gpu.Buffer
 ---@param right gpu.Buffer
----@param ... integer the three sizes
+---@param words integer[]
 ---@return string? reason unless the library took it
 ---@return string level to log that at
-function primitives.offer_product(result, left, right, ...) end
+function primitives.offer_product(result, left, right, words) end
 
 ---@return integer seed
 ---@return integer draw how many came before this one, since the seed was set
@@ -188,6 +189,10 @@ function primitives.identity(value) end
 ---@return gpu.Buffer live
 ---@return boolean pinned
 function primitives.check_buffer(position, ...) end
+
+---Raises if elements of the view repeat.
+---@param buffer gpu.Buffer
+function primitives.check_writable(buffer) end
 
 ---@param position integer
 ---@param ... any

@@ -1,8 +1,10 @@
 -- matmul by cuBLAS, hipBLAS and CLBlast. Each case has its own process, which loads one library once.
+local check = require "spec.support.check"
 local child = require "spec.support.child"
 local devices = require "spec.support.devices"
 local need = require "spec.support.need"
 local scratch = require "spec.support.scratch"
+local sweep = require "spec.support.sweep"
 
 -- `product` prints whether a product of views is right, which it tests by the identity
 -- (a b) v = a (b v) in integers, and whether a kernel of ours was compiled for it.
@@ -39,6 +41,47 @@ local function product(element, m, k, n)
   local agrees = table.concat(got, " ") == table.concat(apply(left, apply(right, vector)), " ")
   return ("%s%s by %s\n"):format(table.concat(said), agrees and "right" or "wrong",
     compiled and "kernel" or "library")
+end
+]]
+
+-- Prints what multiplied each kind of batch and view, if some elements of the product are right.
+local VIEWS = [[
+local function operand(element, ...)
+  local made = gpu.empty(element, ...)
+  local values, is_complex = {}, element:find "^c"
+  for i = 1, made.count do
+    values[i] = is_complex and gpu.complex(math.random(-1, 1), math.random(-1, 1)) or math.random(-1, 1)
+  end
+  made:reshape(-1):write(values)
+  return made
+end
+local function multiply(a, b)
+  local got, own
+  for _, entry in ipairs(gpu.profile(function() got = a:matmul(b) end)) do
+    own = own or entry.name:find "^matmul %("
+  end
+  local left, right, sums = a:totable(), b:totable(), got:totable()
+  for _ = 1, 200 do
+    local x, y, z = left, right, sums
+    for d = 1, #got.shape - 2 do
+      local i, rest = math.random(#z), #got.shape - d
+      x = #a.shape > rest and (x[i] or x[1]) or x
+      y, z = #b.shape > rest and (y[i] or y[1]) or y, z[i]
+    end
+    local row, column, sum = math.random(#z), math.random(#z[1]), 0
+    for step = 1, #y do sum = sum + x[row][step] * y[step][column] end
+    if sum ~= z[row][column] then return "wrong " end
+  end
+  return own and "kernel " or "library "
+end
+local function views(element)
+  local a, b = operand(element, 4, 150, 140), operand(element, 4, 140, 130)
+  return multiply(a, b) .. multiply(b:t(), a:t()) .. multiply(a[2], b) .. multiply(a, a[3]:t())
+    .. multiply(a:sub(1, 4, 2, 149, 3, 140), b:sub(1, 4, 2, 139, 5, 126))
+end
+local function copies(element)
+  local a, b = operand(element, 3, 1, 130, 240), operand(element, 2, 120, 110)
+  return multiply(a[{ {}, {}, {}, { 1, -1, 2 } }], b:flip(1))
 end
 ]]
 
@@ -82,6 +125,19 @@ devices.each(function(device)
     end)
   end
 
+  local is_opencl = device.backend == "opencl"
+  it("hands the library batches and views" .. (is_opencl and " #long" or ""), function()
+    local elements = is_opencl and { "f32" } or { "f16", "bf16", "f32", "f64", "c64", "c128" }
+    elements = devices.is_card(device) and elements or sweep.some(elements, 1)
+    local calls = check.list(#elements, function(index)
+      return ("views %q"):format(elements[index])
+    end)
+    local script = ('io.write(%s, copies "f32", table.concat(said))'):format(
+      table.concat(calls, ", ")
+    )
+    assert.equal(("library "):rep(5 * #elements + 1), run(VIEWS .. script))
+  end)
+
   it("opens no library for a small product, or for integers", function()
     local output = run [[
       io.write(product("f32", 9, 31, 17), product("i32"))
@@ -116,7 +172,7 @@ devices.each(function(device)
   for call, reason in pairs {
     cublasCreate = "starting %s gave status 3",
     cublasSetStream = "preparing %s gave status 14",
-    cublasSgemm = "multiplying with %s gave status 13",
+    cublasGemmEx = "multiplying with %s gave status 13",
   } do
     it("multiplies with its own kernel when " .. call .. " fails, and asks again", function()
       local output = run(
@@ -148,7 +204,7 @@ devices.each(function(device)
     local work = PRODUCT .. 'return product "f32" .. product "f32"'
     local output = run(script:format(work), "export STANDIN_CUBLAS_REPORT=report.lua")
     assert.equal(8, select(2, output:gsub("right by library", "")), output)
-    assert.equal(8, report().calls.cublasSgemm)
+    assert.equal(8, report().calls.cublasGemmEx)
     assert.is_true(report().live.handles <= 4)
   end)
 

@@ -13,7 +13,7 @@ local VENDORS = {
   cublas = {
     "CUBLAS_INCLUDE",
     { "backend/cuda/api.h", "CUBLAS_OP_N, 0", "CUBLAS_OP_N, 1" },
-    { "backend/twin/api.h", "GPU_TWIN_GEMM(double)", "GPU_TWIN_GEMM(float)" },
+    { "backend/twin/api.h", "int, long long, uintptr_t", "int, int, uintptr_t" },
   },
   nvml = {
     "NVML_INCLUDE",

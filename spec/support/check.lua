@@ -53,7 +53,8 @@ end
 function check.list(count, value_at)
   local list = {}
   for i = 1, count do
-    list[i] = value_at and value_at(i) or i
+    local value = value_at and value_at(i)
+    list[i] = value == nil and i or value
   end
   return list
 end

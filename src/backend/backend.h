@@ -6,6 +6,7 @@
 #ifndef GPU_BACKEND_H
 #define GPU_BACKEND_H
 
+#include "base/element.h"
 #include "base/record.h"
 #include "os/symbols.h"
 
@@ -119,11 +120,20 @@ typedef struct {
   int count;
 } gpu_launch;
 
-/* result[m][n] = a[m][k] times b[k][n], dense and row-major. No size is 0. */
+/* One operand of a product: a batch of row-major matrices, or of their transposes. */
 typedef struct {
-  bool f64; /* else f32 */
-  size_t m, n, k;
-  gpu_memory result, a, b;
+  gpu_memory memory;
+  bool transposed;
+  size_t lead, apart; /* in elements: between the rows in memory, and between the matrices */
+} gpu_matrices;
+
+/* result[count][m][n] = a[count][m][k] times b[count][k][n]. The result is dense, the type is a
+ * float or complex one, and no size is 0. */
+typedef struct {
+  gpu_type type;
+  size_t count, m, n, k;
+  gpu_memory result;
+  gpu_matrices a, b;
 } gpu_product;
 
 /* One kernel of a graph. */

@@ -98,14 +98,6 @@ function buffer:dot(other) end
 ---@return gpu.Buffer
 function buffer:cumsum() end
 
----Sorts all elements in place, ascending, with NaN last.
----@return gpu.Buffer itself
-function buffer:sort() end
-
----The `i64` positions that would sort the elements. Equal ones keep their order.
----@return gpu.Buffer
-function buffer:argsort() end
-
 ---The rows, or elements, at the indices, in their shape.
 ---@param indices gpu.Buffer|table
 ---@return gpu.Buffer
@@ -116,11 +108,6 @@ function buffer:take(indices) end
 ---@param d2? integer
 ---@return gpu.Buffer
 function buffer:transpose(d1, d2) end
-
----The matrix product, of one type. One side may be a vector.
----@param other gpu.Buffer
----@return gpu.Buffer
-function buffer:matmul(other) end
 
 ---The values of a numeric `for`.
 ---@param type gpu.Type

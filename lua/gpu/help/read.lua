@@ -12,6 +12,8 @@ local FILES = {
   "comparing",
   "mathematics",
   "complex",
+  "sorting",
+  "products",
   "kernels",
   "streams",
   "doctor",

@@ -40,8 +40,23 @@ typedef struct {
   X(nvrtcGetNumSupportedArchs, (int *))                                                            \
   X(nvrtcGetSupportedArchs, (int *))
 
-#define GPU_CUBLAS_CONSTANTS(X) X(CUBLAS_OP_N, 0) X(MAJOR_VERSION, 0)
-#define GPU_CUBLAS_FUNCTIONS(X) X(cublasGetProperty, (int, int *))
+#define GPU_CUBLAS_CONSTANTS(X)                                                                    \
+  X(CUBLAS_OP_N, 0)                                                                                \
+  X(CUBLAS_OP_T, 1)                                                                                \
+  X(CUBLAS_GEMM_DEFAULT, -1)                                                                       \
+  X(CUBLAS_COMPUTE_32F, 68)                                                                        \
+  X(CUBLAS_COMPUTE_64F, 70)                                                                        \
+  X(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16)                                          \
+  X(CUDA_R_32F, 0)                                                                                 \
+  X(CUDA_R_64F, 1)                                                                                 \
+  X(CUDA_R_16F, 2)                                                                                 \
+  X(CUDA_C_32F, 4)                                                                                 \
+  X(CUDA_C_64F, 5)                                                                                 \
+  X(CUDA_R_16BF, 14)                                                                               \
+  X(MAJOR_VERSION, 0)
+#define GPU_CUBLAS_FUNCTIONS(X)                                                                    \
+  X(cublasGetProperty, (int, int *))                                                               \
+  X(cublasSetMathMode, (void *, int))
 
 /* nvrtcGetErrorString, like hiprtcGetErrorString, is `const char *(int)`. */
 

@@ -21,7 +21,24 @@ typedef struct {
   GPU_CUBLAS_FUNCTIONS(POINTER)
 } cublas_functions;
 
-static cublas_functions cublas = {.shared = {.name = "cuBLAS", .untransposed = CUBLAS_OP_N}};
+static const gpu_twin_type types[GPU_TYPE_COUNT] = {
+    [GPU_F16] = {CUDA_R_16F, CUBLAS_COMPUTE_32F}, [GPU_F32] = {CUDA_R_32F, CUBLAS_COMPUTE_32F},
+    [GPU_F64] = {CUDA_R_64F, CUBLAS_COMPUTE_64F}, [GPU_BF16] = {CUDA_R_16BF, CUBLAS_COMPUTE_32F},
+    [GPU_C64] = {CUDA_C_32F, CUBLAS_COMPUTE_32F}, [GPU_C128] = {CUDA_C_64F, CUBLAS_COMPUTE_64F}};
+
+static int configure(void *handle);
+
+static cublas_functions cublas = {.shared = {.name = "cuBLAS",
+                                             .plain = CUBLAS_OP_N,
+                                             .transposed = CUBLAS_OP_T,
+                                             .algorithm = CUBLAS_GEMM_DEFAULT,
+                                             .types = types,
+                                             .configure = configure}};
+
+/* Where cuBLAS cuts a long inner dimension into parts, it could add those in 16 bits. */
+static int configure(void *handle) {
+  return cublas.cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+}
 
 static bool search(gpu_blas *blas) {
   for (int major = blas->driver.major; major >= OLDEST_MAJOR; major--) {

@@ -30,6 +30,25 @@ typedef struct {
 #define GPU_HIP_ARCHITECTURE_OFFSET 396
 #define GPU_HIP_ARCHITECTURE_OFFSET_R0600 1160
 
-#define GPU_HIPBLAS_OP_N 111
+/* hipBLAS. Before its version 3, which comes with HIP 7, it has numbers of its own for types, and
+ * takes one of them for how to compute. Then it has HIP's types, and the two COMPUTE numbers. */
+#define GPU_HIPBLAS_CONSTANTS(X)                                                                   \
+  X(HIPBLAS_OP_N, 111)                                                                             \
+  X(HIPBLAS_OP_T, 112)                                                                             \
+  X(HIPBLAS_GEMM_DEFAULT, 160)                                                                     \
+  X(HIPBLAS_R_16F, 150)                                                                            \
+  X(HIPBLAS_R_32F, 151)                                                                            \
+  X(HIPBLAS_R_64F, 152)                                                                            \
+  X(HIPBLAS_C_32F, 154)                                                                            \
+  X(HIPBLAS_C_64F, 155)                                                                            \
+  X(HIPBLAS_R_16B, 168)                                                                            \
+  X(HIPBLAS_COMPUTE_32F, 2)                                                                        \
+  X(HIPBLAS_COMPUTE_64F, 7)                                                                        \
+  X(HIP_R_32F, 0)                                                                                  \
+  X(HIP_R_64F, 1)                                                                                  \
+  X(HIP_R_16F, 2)                                                                                  \
+  X(HIP_C_32F, 4)                                                                                  \
+  X(HIP_C_64F, 5)                                                                                  \
+  X(HIP_R_16BF, 14)
 
 #endif

@@ -5,6 +5,18 @@
 #include "backend/hip/rocblas.h"
 #include "backend/hip/sdk.h"
 
+#define CONSTANT(name, value) name = (value),
+enum { GPU_HIPBLAS_CONSTANTS(CONSTANT) };
+
+static const gpu_twin_type early_types[GPU_TYPE_COUNT] = {
+    [GPU_F16] = {HIPBLAS_R_16F, HIPBLAS_R_32F}, [GPU_F32] = {HIPBLAS_R_32F, HIPBLAS_R_32F},
+    [GPU_F64] = {HIPBLAS_R_64F, HIPBLAS_R_64F}, [GPU_BF16] = {HIPBLAS_R_16B, HIPBLAS_R_32F},
+    [GPU_C64] = {HIPBLAS_C_32F, HIPBLAS_C_32F}, [GPU_C128] = {HIPBLAS_C_64F, HIPBLAS_C_64F}};
+static const gpu_twin_type types[GPU_TYPE_COUNT] = {
+    [GPU_F16] = {HIP_R_16F, HIPBLAS_COMPUTE_32F}, [GPU_F32] = {HIP_R_32F, HIPBLAS_COMPUTE_32F},
+    [GPU_F64] = {HIP_R_64F, HIPBLAS_COMPUTE_64F}, [GPU_BF16] = {HIP_R_16BF, HIPBLAS_COMPUTE_32F},
+    [GPU_C64] = {HIP_C_32F, HIPBLAS_COMPUTE_32F}, [GPU_C128] = {HIP_C_64F, HIPBLAS_COMPUTE_64F}};
+
 #ifdef _WIN32
 static bool try_own(const char *path, void *argument) {
   gpu_blas *blas = argument;
@@ -34,13 +46,25 @@ static const gpu_symbol symbols[] = {GPU_TWIN_BLAS_FUNCTIONS(SYMBOL)};
 
 static bool serves(const gpu_device *device, gpu_error *error);
 
-static gpu_twin_blas hipblas = {
-    .name = "hipBLAS", .untransposed = GPU_HIPBLAS_OP_N, .serves = serves};
+static gpu_twin_blas hipblas = {.name = "hipBLAS",
+                                .plain = HIPBLAS_OP_N,
+                                .transposed = HIPBLAS_OP_T,
+                                .algorithm = HIPBLAS_GEMM_DEFAULT,
+                                .serves = serves};
+
+/* Any library fits; this is called once, and under the search's lock. */
+static bool choose_types(const gpu_blas *blas, gpu_error *error) {
+  (void)error;
+  hipblas.types = blas->driver.major < 7 ? early_types : types;
+  return true;
+}
+
 static gpu_blas installed = {.name = "hipBLAS",
                              .symbols = symbols,
                              .symbol_count = GPU_COUNT(symbols),
                              .table = &hipblas,
-                             .search = search};
+                             .search = search,
+                             .fits = choose_types};
 
 static bool serves(const gpu_device *device, gpu_error *error) {
   return gpu_rocblas_serves(installed.library, device, error);

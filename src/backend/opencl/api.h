@@ -111,7 +111,8 @@
   X(int32_t, clEnqueueMarkerWithWaitList, 105, (void *, uint32_t, void *const *, void **))         \
   X(int32_t, clEnqueueBarrierWithWaitList, 106, (void *, uint32_t, void *const *, void **))
 
-#define GPU_CLBLAST_CONSTANTS(X) X(CLBlastLayoutRowMajor, 101) X(CLBlastTransposeNo, 111)
+#define GPU_CLBLAST_CONSTANTS(X)                                                                   \
+  X(CLBlastLayoutRowMajor, 101) X(CLBlastTransposeNo, 111) X(CLBlastTransposeYes, 112)
 
 /* The layout, two transpositions, m, n, k, alpha, a, b, beta, the result, the queue and an event.
  * Each matrix is its memory, its first element and the distance between its rows. */
@@ -119,8 +120,16 @@
   (int, int, int, size_t, size_t, size_t, T, void *, size_t, size_t, void *, size_t, size_t, T,    \
    void *, size_t, size_t, void **, void **)
 
+/* The same for a batch: each matrix also has the distance to the next, and their count follows. */
+#define GPU_CLBLAST_BATCHED_GEMM(T)                                                                \
+  (int, int, int, size_t, size_t, size_t, T, void *, size_t, size_t, size_t, void *, size_t,       \
+   size_t, size_t, T, void *, size_t, size_t, size_t, size_t, void **, void **)
+
 /* X(name, parameters). Each returns 0 or an error's number. */
 #define GPU_CLBLAST_FUNCTIONS(X)                                                                   \
-  X(CLBlastSgemm, GPU_CLBLAST_GEMM(float)) X(CLBlastDgemm, GPU_CLBLAST_GEMM(double))
+  X(CLBlastSgemm, GPU_CLBLAST_GEMM(float))                                                         \
+  X(CLBlastDgemm, GPU_CLBLAST_GEMM(double))                                                        \
+  X(CLBlastSgemmStridedBatched, GPU_CLBLAST_BATCHED_GEMM(float))                                   \
+  X(CLBlastDgemmStridedBatched, GPU_CLBLAST_BATCHED_GEMM(double))
 
 #endif

@@ -49,26 +49,39 @@ static bool came_through_loader(const gpu_device *device) {
   return loader && gpu_os_library_symbol(loader, "clFinish") == ours;
 }
 
-static bool is_indexable(size_t first, size_t rows, size_t columns) {
-  return (double)first + ((double)rows + PADDING) * ((double)columns + PADDING) <= INT_MAX;
+static bool is_indexable(const gpu_product *product, const gpu_matrices *matrices, size_t rows,
+                         size_t columns) {
+  size_t first = matrices->memory.offset / gpu_type_sizes[product->type];
+  double padded = ((double)(matrices->transposed ? columns : rows) + PADDING) *
+                  ((double)matrices->lead + PADDING);
+  return (double)first + (double)product->count * ((double)matrices->apart + padded) <= INT_MAX;
 }
 
 bool gpu_opencl_matmul(const gpu_device *device, void *stream, const gpu_product *product,
                        gpu_error *error) {
-  size_t m = product->m, n = product->n, k = product->k, size = product->f64 ? 8 : 4;
-  size_t a = product->a.offset / size, b = product->b.offset / size;
-  size_t result = product->result.offset / size;
-  if (!is_indexable(a, m, k) || !is_indexable(b, k, n) || !is_indexable(result, m, n))
+  size_t m = product->m, n = product->n, k = product->k, size = gpu_type_sizes[product->type];
+  const gpu_matrices *a = &product->a, *b = &product->b;
+  const gpu_matrices *result = &(gpu_matrices){product->result, false, n, m * n};
+  /* It would add halves as halves. */
+  if (product->type != GPU_F32 && product->type != GPU_F64)
+    return gpu_fail(error, GPU_NOT_SUPPORTED, "CLBlast is used for f32 and f64 only");
+  if (!is_indexable(product, a, m, k) || !is_indexable(product, b, k, n) ||
+      !is_indexable(product, result, m, n))
     return gpu_fail(error, GPU_NOT_SUPPORTED, "a matrix is too large for CLBlast");
   if (!came_through_loader(device))
     return gpu_fail(error, GPU_NOT_SUPPORTED, "CLBlast needs a device that the ICD loader opened");
   if (!load(error)) return false;
 
+#define FORM(side) ((side)->transposed ? CLBlastTransposeYes : CLBlastTransposeNo)
+#define ONE(side) (side)->memory.handle, (side)->memory.offset / size, (side)->lead
+#define MANY(side) ONE(side), (side)->apart
 #define MULTIPLY(function)                                                                         \
-  clblast.function(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, m, n, k, 1,      \
-                   product->a.handle, a, k, product->b.handle, b, n, 0, product->result.handle,    \
-                   result, n, &stream, NULL)
-  int code = product->f64 ? MULTIPLY(CLBlastDgemm) : MULTIPLY(CLBlastSgemm);
+  (product->count == 1 ? clblast.function(CLBlastLayoutRowMajor, FORM(a), FORM(b), m, n, k, 1,     \
+                                          ONE(a), ONE(b), 0, ONE(result), &stream, NULL)           \
+                       : clblast.function##StridedBatched(                                         \
+                             CLBlastLayoutRowMajor, FORM(a), FORM(b), m, n, k, 1, MANY(a),         \
+                             MANY(b), 0, MANY(result), product->count, &stream, NULL))
+  int code = product->type == GPU_F64 ? MULTIPLY(CLBlastDgemm) : MULTIPLY(CLBlastSgemm);
   return code == 0 ||
          gpu_fail(error, GPU_DRIVER_ERROR, "multiplying with CLBlast gave status %d", code);
 }

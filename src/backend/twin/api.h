@@ -96,16 +96,20 @@ typedef struct {
   X(binary, nvrtcGetCUBIN, hiprtcGetCode, (void *, char *))                                        \
   X(lowered_name, nvrtcGetLoweredName, hiprtcGetLoweredName, (void *, const char *, const char **))
 
-/* cuBLAS and hipBLAS: the handle, two transpositions, m, n, k, alpha, a, b, beta and the result,
- * each matrix followed by the distance between its columns. */
-#define GPU_TWIN_GEMM(T)                                                                           \
-  (void *, int, int, int, int, int, const T *, uintptr_t, int, uintptr_t, int, const T *,          \
-   uintptr_t, int)
+/* cuBLAS and hipBLAS: the handle, two transpositions, m, n, k, alpha, a, b, beta, the result, how
+ * to compute, and the algorithm. Each matrix is followed by its type and the distance between its
+ * columns; in a batch also by that between the matrices, whose count follows the result. */
+#define GPU_TWIN_GEMM                                                                              \
+  (void *, int, int, int, int, int, const void *, uintptr_t, int, int, uintptr_t, int, int,        \
+   const void *, uintptr_t, int, int, int, int)
+#define GPU_TWIN_BATCHED_GEMM                                                                      \
+  (void *, int, int, int, int, int, const void *, uintptr_t, int, int, long long, uintptr_t, int,  \
+   int, long long, const void *, uintptr_t, int, int, long long, int, int, int)
 #define GPU_TWIN_BLAS_FUNCTIONS(X)                                                                 \
   X(create, cublasCreate_v2, hipblasCreate, (void **))                                             \
   X(destroy, cublasDestroy_v2, hipblasDestroy, (void *))                                           \
   X(set_stream, cublasSetStream_v2, hipblasSetStream, (void *, void *))                            \
-  X(multiply_f32, cublasSgemm_v2, hipblasSgemm, GPU_TWIN_GEMM(float))                              \
-  X(multiply_f64, cublasDgemm_v2, hipblasDgemm, GPU_TWIN_GEMM(double))
+  X(multiply, cublasGemmEx, hipblasGemmEx, GPU_TWIN_GEMM)                                          \
+  X(multiply_batch, cublasGemmStridedBatchedEx, hipblasGemmStridedBatchedEx, GPU_TWIN_BATCHED_GEMM)
 
 #endif

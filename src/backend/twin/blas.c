@@ -44,7 +44,9 @@ static worker *take(const gpu_twin_blas *blas, const gpu_device *device, const v
   if (one && check(blas, blas->create(&one->handle), "starting", error)) {
     one->device = device;
     one->blas = blas;
-    return one;
+    if (!blas->configure || check(blas, blas->configure(one->handle), "starting", error))
+      return one;
+    blas->destroy(one->handle);
   }
   free(one);
   return NULL;
@@ -65,19 +67,29 @@ static void put_back(worker *one, void *stream) {
 
 /* The libraries are column-major, so they see each matrix transposed, and make b times a. */
 static int multiply(const gpu_twin_blas *blas, void *handle, const gpu_product *product) {
-  int m = (int)product->m, n = (int)product->n, k = (int)product->k, plain = blas->untransposed;
-  uintptr_t a = gpu_twin_address(product->a), b = gpu_twin_address(product->b),
+  static const float one_f32[2] = {1, 0}; /* a real type reads only the first part */
+  static const double one_f64[2] = {1, 0}, zero[2] = {0, 0};
+  const void *one = gpu_type_part(product->type) == GPU_F64 ? (const void *)one_f64 : one_f32;
+  const gpu_matrices *a = &product->a, *b = &product->b;
+  int m = (int)product->m, n = (int)product->n, k = (int)product->k;
+  int a_form = a->transposed ? blas->transposed : blas->plain;
+  int b_form = b->transposed ? blas->transposed : blas->plain;
+  int type = blas->types[product->type].stored, computed = blas->types[product->type].computed;
+  uintptr_t left = gpu_twin_address(a->memory), right = gpu_twin_address(b->memory),
             result = gpu_twin_address(product->result);
-  if (product->f64)
-    return blas->multiply_f64(handle, plain, plain, n, m, k, &(double){1}, b, n, a, k, &(double){0},
-                              result, n);
-  return blas->multiply_f32(handle, plain, plain, n, m, k, &(float){1}, b, n, a, k, &(float){0},
-                            result, n);
+  if (product->count == 1)
+    return blas->multiply(handle, b_form, a_form, n, m, k, one, right, type, (int)b->lead, left,
+                          type, (int)a->lead, zero, result, type, n, computed, blas->algorithm);
+  return blas->multiply_batch(handle, b_form, a_form, n, m, k, one, right, type, (int)b->lead,
+                              (long long)b->apart, left, type, (int)a->lead, (long long)a->apart,
+                              zero, result, type, n, (long long)m * n, (int)product->count,
+                              computed, blas->algorithm);
 }
 
 bool gpu_twin_matmul(const gpu_device *device, void *stream, const gpu_product *product,
                      gpu_error *error) {
-  if (product->m > INT_MAX || product->n > INT_MAX || product->k > INT_MAX)
+  if ((product->count | product->m | product->n | product->k | product->a.lead | product->b.lead) >
+      INT_MAX)
     return gpu_fail(error, GPU_NOT_SUPPORTED, "a dimension is too long for the library");
   const gpu_twin_blas *blas = gpu_twin_driver_of(device)->blas(error);
   int saved;

@@ -22,11 +22,19 @@ typedef struct {
   const char *program_name;
 } gpu_twin_compiler;
 
+/* A vendor's numbers for an element type, and for the type that its products are added in. */
+typedef struct {
+  int stored, computed;
+} gpu_twin_type;
+
 /* A loaded cuBLAS or hipBLAS. */
 typedef struct {
   GPU_TWIN_BLAS_FUNCTIONS(GPU_TWIN_POINTER)
   const char *name;
-  int untransposed; /* the vendor's number for a matrix that is taken as it is */
+  int plain, transposed, algorithm; /* the vendor's numbers; the last leaves it the choice */
+  const gpu_twin_type *types;       /* by gpu_type */
+  /* Optional: sets up a new handle. */
+  int (*configure)(void *handle);
   /* Optional: refuses a device, before the library is started on it. */
   bool (*serves)(const gpu_device *device, gpu_error *error);
 } gpu_twin_blas;

@@ -21,6 +21,11 @@ static int check_buffer(lua_State *L) {
   return 2;
 }
 
+static int check_writable(lua_State *L) {
+  gpu_lua_check_writable(L, gpu_lua_check_buffer(L, gpu_lua_state(L), 1));
+  return 0;
+}
+
 static int is_buffer(lua_State *L) {
   lua_pushboolean(L, gpu_lua_test(L, gpu_lua_any_state(L), 1, GPU_SLOT_BUFFER) != NULL);
   return 1;
@@ -100,6 +105,7 @@ static int find_caller(lua_State *L) {
 }
 
 const luaL_Reg gpu_check_primitives[] = {{"check_buffer", check_buffer},
+                                         {"check_writable", check_writable},
                                          {"is_buffer", is_buffer},
                                          {"is_complex", is_complex},
                                          {"check_type", check_type},

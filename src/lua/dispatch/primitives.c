@@ -1,6 +1,5 @@
 #include "lua/dispatch/primitives.h"
 
-#include "core/queue/product.h"
 #include "lua/buffer/contents.h"
 #include "lua/buffer/create.h"
 #include "lua/buffer/element.h"
@@ -10,6 +9,7 @@
 #include "lua/dispatch/applied.h"
 #include "lua/dispatch/checks.h"
 #include "lua/dispatch/elementwise.h"
+#include "lua/dispatch/product.h"
 #include "lua/planner/intrinsics.h"
 
 static gpu_buffer *buffer_at(lua_State *L, int index) {
@@ -226,28 +226,6 @@ static int draw(lua_State *L) {
   return 2;
 }
 
-static int offer_product(lua_State *L) {
-  gpu_buffer *buffers[] = {buffer_at(L, 1), buffer_at(L, 2), buffer_at(L, 3)};
-  gpu_memory at[3];
-  for (int n = 0; n < 3; n++) at[n] = gpu_range_memory(gpu_lua_range(L, gpu_lua_state(L), n + 1));
-  gpu_product product = {buffers[0]->layout.type == GPU_F64,
-                         (size_t)lua_tointeger(L, 4),
-                         (size_t)lua_tointeger(L, 5),
-                         (size_t)lua_tointeger(L, 6),
-                         at[0],
-                         at[1],
-                         at[2]};
-  gpu_error error;
-  bool queued = false;
-  if (!gpu_product_offer(&product, buffers[0]->block, buffers[1]->block, buffers[2]->block, &queued,
-                         &error))
-    gpu_lua_raise(L, &error);
-  if (queued) return 0;
-  lua_pushstring(L, error.text);
-  lua_pushstring(L, error.kind == GPU_NOT_SUPPORTED ? "info" : "warning");
-  return 2;
-}
-
 int gpu_primitives_open(lua_State *L) {
   static const luaL_Reg own[] = {{"context", context_of},
                                  {"traits", traits},
@@ -267,7 +245,7 @@ int gpu_primitives_open(lua_State *L) {
                                  {"launch_function", launch_function},
                                  {"draw", draw},
                                  {"quotient", quotient},
-                                 {"offer_product", offer_product},
+                                 {"offer_product", gpu_lua_offer_product},
                                  {NULL, NULL}};
   static const char *const groups[] = {"methods", "operators", "functions", "makers", "fronted"};
   gpu_state *state = gpu_lua_any_state(L);

@@ -1,36 +1,32 @@
-// One pass of a stable radix sort, on the byte at `shift`. `count_digits` fills
-// counts[digit][group]; the host makes their running sums; `scatter` moves each key, and with
-// POSITIONS its position. KEY is the unsigned type of the elements' width.
+// One pass of a stable radix sort of dense rows, on the byte at `shift`. A row is cut into `parts`
+// stretches. `count_digits` fills counts[row][part][digit], `sum_counts` makes their running sums
+// over the parts, and `scatter` moves each key, and with POSITIONS its position.
 
 #define STRETCH (GROUP * STEPS)
-#define TOP ((KEY)1 << (KEY_BITS - 1))
+#define DIGIT(key, shift) (((uint)(ascending(key) >> (shift)) ^ (uint)((KEY)flip >> (shift))) & 255)
 
-// Keys in this form order as unsigned integers: -0 equals 0, and every NaN is last.
-KEY ordered(KEY key) {
-#if FLOAT
-  KEY magnitude = key & ~TOP;
-  return magnitude > KEY_INFINITY ? (KEY) ~(KEY)0
-         : key & TOP              ? (KEY)(TOP - magnitude)
-                                  : (KEY)(TOP + magnitude);
+#if defined(__GPU_PTX__) || defined(__NV_CL_C_VERSION)
+#define BY_WARP 1
 #else
-  return SIGNED ? key ^ TOP : BOOL ? key != 0 : key;
+#define BY_WARP 0
 #endif
-}
-
-#define LAST_KEY (FLOAT || SIGNED ? (KEY)~TOP : (KEY) ~(KEY)0)
-#define DIGIT(key, shift) ((uint)(ordered(key) >> (shift)) & 255)
 
 // A GPU's group takes its stretch in tiles, in each of which an item has RUN keys.
-#define RUN ((POSITIONS ? 8 : 16) / (KEY_BITS == 64 ? 2 : 1))
+#define RUN (BY_WARP ? STEPS : KEY_BITS == 64 ? (POSITIONS ? 4 : 6) : (POSITIONS ? 8 : 16))
 #define TILE (GROUP * RUN)
 
-KERNEL count_digits(global uint *counts, ulong counts_start, global const KEY *keys,
-                    ulong keys_start, ulong count, ulong shift) {
+// Declares the group's `row`, and the `first` key of its stretch.
+#define FIND_STRETCH()                                                                             \
+  uint group = get_group_id(0), row = group / (uint)parts, part = group - row * (uint)parts;       \
+  ulong first = (ulong)part * STRETCH
+
+KERNEL count_digits(global POSITION *counts, ulong counts_start, global const KEY *keys,
+                    ulong keys_start, ulong length, ulong parts, ulong flip, ulong shift) {
   local uint bins[256];
   uint item = get_local_id(0);
-  ulong first = get_group_id(0) * STRETCH;
-  uint valid = min(count - first, (ulong)STRETCH);
-  keys += keys_start + first;
+  FIND_STRETCH();
+  uint valid = min(length - first, (ulong)STRETCH);
+  keys += keys_start + row * length + first;
   for (uint digit = item; digit < 256; digit += GROUP) bins[digit] = 0;
 #if GROUP == 1
   for (uint i = 0; i < valid; i++) bins[DIGIT(keys[i], (uint)shift)]++;
@@ -48,35 +44,76 @@ KERNEL count_digits(global uint *counts, ulong counts_start, global const KEY *k
   SYNC();
 #endif
   for (uint digit = item; digit < 256; digit += GROUP)
-    counts[digit * get_num_groups(0) + get_group_id(0)] = bins[digit];
+    counts[(ulong)group * 256 + digit] = bins[digit];
 }
 
-// Where this group's first key with the digit goes.
-long destination(global const long *sums, uint digit) {
-  ulong i = digit * get_num_groups(0) + get_group_id(0);
-  return i > 0 ? sums[i - 1] : 0;
+// A group takes a band of `width` parts of a row. It replaces each count with the sum of those
+// before it in the band, and writes the band's totals. If the band is the whole row, it writes
+// where each digit starts instead.
+KERNEL sum_counts(global POSITION *totals, ulong totals_start, global POSITION *counts,
+                  ulong counts_start, ulong parts, ulong width, ulong bands) {
+  uint group = get_group_id(0), first = group % (uint)bands * width;
+  uint count = min(width, parts - first);
+  counts += (group / (uint)bands * parts + first) * 256, totals += (ulong)group * 256;
+#if GROUP == 1
+  for (uint digit = 0; digit < 256; digit++) totals[digit] = 0;
+  for (uint i = 0; i < count * 256; i++) {
+    POSITION own = counts[i];
+    counts[i] = totals[i % 256], totals[i % 256] += own;
+  }
+  POSITION start = 0;
+  for (uint digit = 0; bands == 1 && digit < 256; digit++) {
+    POSITION own = totals[digit];
+    totals[digit] = start, start += own;
+  }
+#else
+  local POSITION shared[GROUP + GROUP / 16 + 1];
+  POSITION sum = 0;
+  counts += get_local_id(0);
+  for (uint i = 0; i < count; i += 16) {
+    POSITION own[16];
+#pragma unroll
+    for (uint k = 0; k < 16; k++) own[k] = i + k < count ? counts[(i + k) * 256] : 0;
+#pragma unroll
+    for (uint k = 0; k < 16; k++) {
+      if (i + k < count) counts[(i + k) * 256] = sum;
+      sum += own[k];
+    }
+  }
+  POSITION start = scan_group(sum, shared);
+  totals[get_local_id(0)] = bands == 1 ? start : sum;
+#endif
 }
 
-// The first pass has no positions to read: they are the keys' own.
-#define POSITION(i) (shift > 0 ? positions[first + (i)] : (long)(first + (i)) + 1)
-
+// The counts come in up to three levels. `fine` has running sums for each part, and `coarse` for
+// each band of 2^`band_bits` parts. `top` has `tops` entries for each row: either where each digit
+// starts, or if there are several, totals that the group adds up itself. `levels` counts those
+// below the top.
 #define OPERANDS                                                                                   \
-  global KEY *sorted, ulong sorted_start, global const KEY *keys, ulong keys_start,                \
-      global long *moved, ulong moved_start, global const long *positions, ulong positions_start,  \
-      global const long *sums, ulong sums_start, ulong count, ulong shift
+  global KEY *values, ulong values_start, global POSITION *positions, ulong positions_start,       \
+      global const KEY *keys, ulong keys_start, global const POSITION *given, ulong given_start,   \
+      global const POSITION *top, ulong top_start, global const POSITION *fine, ulong fine_start,  \
+      global const POSITION *coarse, ulong coarse_start, ulong levels, ulong band_bits,            \
+      ulong bands, ulong tops, ulong length, ulong parts, ulong flip, ulong shift, ulong mode
+
+// How many of the row's keys with a digit come before this part, by the levels below the top.
+#define SUMMED(digit)                                                                              \
+  ((levels > 0 ? fine[(ulong)group * 256 + digit] : 0) +                                           \
+   (levels > 1 ? coarse[(row * bands + (part >> band_bits)) * 256 + digit] : 0))
 
 #if GROUP == 1
 KERNEL scatter(OPERANDS) {
   long targets[256];
-  ulong first = get_group_id(0) * STRETCH;
-  uint valid = min(count - first, (ulong)STRETCH);
-  keys += keys_start + first;
-  sorted += sorted_start;
-  for (uint digit = 0; digit < 256; digit++) targets[digit] = destination(sums, digit);
+  FIND_STRETCH();
+  uint valid = min(length - first, (ulong)STRETCH);
+  keys += keys_start + row * length + first, values += values_start;
+  for (uint digit = 0; digit < 256; digit++)
+    targets[digit] = row * length + top[(ulong)row * 256 + digit] + SUMMED(digit);
   for (uint i = 0; i < valid; i++) {
-    long to = targets[DIGIT(keys[i], (uint)shift)]++;
-    sorted[to] = keys[i];
-    if (POSITIONS) moved[to] = POSITION(i);
+    KEY key = keys[i];
+    long to = targets[DIGIT(key, (uint)shift)]++;
+    if (WRITES_VALUES) values[to] = key;
+    if (POSITIONS) PUT_POSITION(to, POSITION_OF(row, first + i));
   }
 }
 #else
@@ -84,7 +121,7 @@ KERNEL scatter(OPERANDS) {
 // that, with LAST_KEY in place of the keys past `valid`. It leaves key i of the order at SLOT(i),
 // and the place that it came from in `origins`. Each item stands for one digit, whose keys in the
 // tile go to `*next` and on: it moves that past them, and makes targets[digit] + i their place.
-#if defined(__GPU_PTX__) || defined(__NV_CL_C_VERSION)
+#if BY_WARP
 #define SLOT(i) (i)
 #define WARPS (GROUP / 32)
 
@@ -131,7 +168,7 @@ INLINE uint scan_warp(uint value, uint lane) {
 
 // Each warp ranks a part of the tile, 32 neighbouring keys at a time, against its own counters.
 INLINE void order_tile(local workspace *space, global const KEY *keys, uint valid, uint shift,
-                       long *next) {
+                       KEY flip, long *next) {
   uint item = get_local_id(0), lane = item % 32, warp = item / 32, origin = warp * 32 * RUN + lane;
   local uint *counters = space->counters[warp];
   KEY own[RUN];
@@ -184,14 +221,15 @@ INLINE void order_tile(local workspace *space, global const KEY *keys, uint vali
 typedef struct {
   long targets[256];
   KEY tile[PADDED(TILE)];
-  uint counters[PADDED(8 * GROUP)], shared[GROUP + GROUP / 16 + 1], lower_total;
+  POSITION shared[GROUP + GROUP / 16 + 1];
+  uint counters[PADDED(8 * GROUP)], lower_total;
   ushort starts[256], ends[256], origins[POSITIONS ? PADDED(TILE) : 1];
 } workspace;
 
 // Four bits at a time. Each item counts its own run of keys; two 16-bit counters, for n and n + 8,
 // share a word.
 INLINE void order_tile(local workspace *space, global const KEY *keys, uint valid, uint shift,
-                       long *next) {
+                       KEY flip, long *next) {
   uint item = get_local_id(0);
   local KEY *tile = space->tile;
   local uint *counters = space->counters;
@@ -255,31 +293,50 @@ INLINE void order_tile(local workspace *space, global const KEY *keys, uint vali
 }
 #endif
 
-#define MOVE(offset)                                                                               \
+#define MOVE(offset, position)                                                                     \
   do {                                                                                             \
     KEY key = space.tile[SLOT(item + offset)];                                                     \
     long to = space.targets[DIGIT(key, (uint)shift)];                                              \
-    (sorted + to)[offset] = key;                                                                   \
-    if (POSITIONS) (moved + to)[offset] = POSITION(space.origins[SLOT(item + offset)]);            \
+    if (WRITES_VALUES) (values + to)[offset] = key;                                                \
+    if (POSITIONS) PUT_POSITION(to + item + offset, position);                                     \
   } while (0)
+#define POSITION_AT(offset) POSITION_OF(row, first + space.origins[SLOT(item + offset)])
 
 KERNEL RESIDENT(4) scatter(OPERANDS) {
   local workspace space;
+  local POSITION shared[GROUP + GROUP / 16 + 1];
   uint item = get_local_id(0);
-  long next = destination(sums, item);
-  sorted += sorted_start + item;
-  if (POSITIONS) moved += item;
-  ulong first = get_group_id(0) * STRETCH;
-  for (uint left = min(count - first, (ulong)STRETCH); left > 0; first += TILE) {
+  FIND_STRETCH();
+  top += row * tops * 256 + item;
+  long next = row * length + SUMMED(item);
+  if (tops == 1) {
+    next += top[0];
+  } else {
+    uint own = levels > 0 ? part >> band_bits : part;
+    POSITION total = 0;
+#pragma unroll 8
+    for (uint i = 0; i < (uint)tops; i++) {
+      next += i == own ? total : 0;
+      total += top[i * 256];
+    }
+    next += scan_group(total, shared);
+  }
+  values += values_start + item;
+  keys += keys_start + row * length;
+  for (uint left = min(length - first, (ulong)STRETCH); left > 0; first += TILE) {
     uint valid = min(left, (uint)TILE);
     left -= valid;
-    order_tile(&space, keys + keys_start + first, valid, shift, &next);
+    order_tile(&space, keys + first, valid, shift, flip, &next);
     if (valid == TILE) {
+      POSITION moved[RUN]; // all are asked for before the first is stored, so the reads overlap
 #pragma unroll
-      for (uint k = 0; k < RUN; k++) MOVE(k * GROUP);
+      for (uint k = 0; POSITIONS && k < RUN; k++) moved[k] = POSITION_AT(k * GROUP);
+#pragma unroll
+      for (uint k = 0; k < RUN; k++) MOVE(k * GROUP, moved[k]);
     } else {
 #pragma unroll 1
-      for (uint offset = 0; offset + item < valid; offset += GROUP) MOVE(offset);
+      for (uint offset = 0; offset + item < valid; offset += GROUP)
+        MOVE(offset, POSITION_AT(offset));
     }
   }
 }

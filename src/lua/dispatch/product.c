@@ -1,0 +1,47 @@
+#include "lua/dispatch/product.h"
+
+#include "core/queue/product.h"
+#include "lua/buffer/buffer.h"
+
+enum { RESULT = 1, LEFT, RIGHT, WORDS }; /* the arguments */
+
+static size_t word(lua_State *L, int index) {
+  lua_rawgeti(L, WORDS, index);
+  size_t value = (size_t)lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  return value;
+}
+
+/* Where its first element is, which for a view need not be where its span starts. */
+static gpu_memory start_of(const gpu_buffer *buffer) {
+  return gpu_range_memory((gpu_range){buffer->block, buffer->offset, 0});
+}
+
+static gpu_matrices read_matrices(lua_State *L, const gpu_buffer *buffer, int first) {
+  return (gpu_matrices){start_of(buffer), word(L, first) != 0, word(L, first + 1),
+                        word(L, first + 2)};
+}
+
+int gpu_lua_offer_product(lua_State *L) {
+  const gpu_state *state = gpu_lua_state(L);
+  gpu_lua_ready(L, gpu_lua_check_buffer(L, state, RESULT)->block->context);
+  const gpu_buffer *result = gpu_lua_check_buffer(L, state, RESULT);
+  const gpu_buffer *a = gpu_lua_check_buffer(L, state, LEFT);
+  const gpu_buffer *b = gpu_lua_check_buffer(L, state, RIGHT);
+  gpu_product product = {.type = result->layout.type,
+                         .count = word(L, 1),
+                         .m = word(L, 2),
+                         .n = word(L, 3),
+                         .k = word(L, 4),
+                         .result = start_of(result),
+                         .a = read_matrices(L, a, 5),
+                         .b = read_matrices(L, b, 8)};
+  gpu_error error;
+  bool queued = false;
+  if (!gpu_product_offer(&product, result->block, a->block, b->block, &queued, &error))
+    gpu_lua_raise(L, &error);
+  if (queued) return 0;
+  lua_pushstring(L, error.text);
+  lua_pushstring(L, error.kind == GPU_NOT_SUPPORTED ? "info" : "warning");
+  return 2;
+}
