@@ -227,6 +227,11 @@ function primitives.check_no_more(advice, allows_message, position, ...) end
 ---@return string
 function primitives.type_name(position, ...) end
 
+---@param text string
+---@return integer[] bytes
+---@return string[] characters each of those as a string
+function primitives.characters(text) end
+
 ---@param value any
 ---@return boolean
 function primitives.is_buffer(value) end

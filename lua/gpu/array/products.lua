@@ -10,6 +10,8 @@ local methods, new = primitives.methods, primitives.new
 
 local products = {}
 
+products.SMALL_WORK = kernels.SMALL_WORK
+
 -- The longest inner dimension on a device with short loops.
 local SHORT_DEPTH = 1000000
 

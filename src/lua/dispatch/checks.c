@@ -73,6 +73,20 @@ static int type_name(lua_State *L) {
   return 1;
 }
 
+static int characters(lua_State *L) {
+  size_t size;
+  const char *text = lua_tolstring(L, 1, &size);
+  lua_newtable(L);
+  lua_newtable(L);
+  for (size_t i = 0; i < size; i++) {
+    lua_pushinteger(L, (unsigned char)text[i]);
+    lua_rawseti(L, -3, (lua_Integer)i + 1);
+    lua_pushlstring(L, text + i, 1);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return 2;
+}
+
 static int to_word(lua_State *L) {
   gpu_type type = gpu_lua_check_type(L, 1);
   gpu_element element = {{0}};
@@ -114,6 +128,7 @@ const luaL_Reg gpu_check_primitives[] = {{"check_buffer", check_buffer},
                                          {"check_shape", check_shape},
                                          {"check_no_more", check_no_more},
                                          {"type_name", type_name},
+                                         {"characters", characters},
                                          {"word", to_word},
                                          {"refuse", refuse},
                                          {"log", log_message},

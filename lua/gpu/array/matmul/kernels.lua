@@ -154,6 +154,9 @@ function plan_dots(product, adds_parts)
     product.device, product.m, product.n, product.k, product.a, product.b
   local outputs, neighbours = product.count * m * n, choose_neighbours(product)
   local function arrange(batch, row, column)
+    if n == 1 then -- which also keeps a batch of seven dimensions within a walk's eight
+      return append(batch, row)
+    end
     return neighbours == "row" and append(batch, column, row) or append(batch, row, column)
   end
   local targets, stride = {}, m * n

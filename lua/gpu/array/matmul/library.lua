@@ -11,8 +11,8 @@ local library = {}
 
 local logged = {}
 
----Whether the library is the one to ask. That depends on nothing but the product, and not on whether
----the library is loaded already, so a script gives the same bits in every run.
+---Whether the library is the one to ask. That depends only on the product, and not on whether the
+---library is loaded already, so a script gives the same bits in every run.
 ---@param product gpu.array.Product
 ---@return boolean
 function library.suits(product)

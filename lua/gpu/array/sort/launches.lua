@@ -29,8 +29,10 @@ local launches = {}
 ---@field given? boolean the keys come with positions
 ---@field passing? boolean the positions are for another launch
 
----Queues a task. A buffer that it has no use for is false.
----@alias gpu.array.Sorter fun(values: gpu.Buffer|false, positions: gpu.Buffer|false, keys: gpu.Buffer, given: gpu.Buffer|false, ...: any)
+---@alias gpu.array.Part gpu.Buffer|false a buffer, unless the task has no use for it
+
+---Queues a task. It takes the values and the positions to write, the keys, and any given positions.
+---@alias gpu.array.Sorter fun(...: gpu.array.Part)
 
 ---@param task gpu.array.Sort
 ---@param changes table

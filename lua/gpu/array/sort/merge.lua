@@ -11,7 +11,7 @@ local merge = {}
 
 -- The keys of an item: on a GPU; there, where that makes a row of narrow keys fit a tile; on a CPU.
 local STEPS, MORE_STEPS, CPU_STEPS = 9, 17, 2048
--- Up to FEW_KEYS in all, a launch costs more than its work, and merges WAYS stretches in place of 2.
+-- Up to FEW_KEYS in all, a launch costs more than its work, so it merges WAYS stretches at once.
 local FEW_KEYS, WAYS = 2 ^ 17, 8
 local PROBES = 16
 

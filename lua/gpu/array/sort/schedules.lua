@@ -17,8 +17,8 @@ local schedules = {}
 local MERGE_LAUNCH, RADIX_LAUNCHES, TILE_KEY, RADIX_KEY, BYTE = 4.5, 11, 12e-6, 6e-6, 0.35e-6
 local LONGEST_MERGE = 2 ^ 28
 
--- Choosing chunks first pays for rows this many times as long as what is kept, once there are enough
--- keys to outweigh its launches.
+-- Choosing chunks first pays for rows this many times as long as what is kept, once there are
+-- enough keys to outweigh its launches.
 local SELECTIVE, MANY_KEYS = 32, 2 ^ 17
 
 ---@param task gpu.array.Sort

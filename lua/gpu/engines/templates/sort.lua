@@ -1,5 +1,5 @@
--- Fills in a file of kernels/tuned/sort/. Keys are only bits, so a device sorts floats that it cannot
--- compute with.
+-- Fills in a file of kernels/tuned/sort/. Keys are only bits, so a device sorts floats that it
+-- cannot compute with.
 
 local elements = require "gpu.compiler.ir.elements"
 local source = require "gpu.engines.source"
