@@ -87,7 +87,7 @@ KERNEL tiles(TILED_OPERANDS) {
     if (index < side * DEPTH) into[s][e] = TERM(from[i]);                                          \
   }
 
-KERNEL tiles(TILED_OPERANDS) {
+KERNEL RESIDENT(BITS > 64 ? 1 : 2) tiles(TILED_OPERANDS) {
   local C lefts[DEPTH][ROWS + 4] __attribute__((aligned(16)));
   local C rights[DEPTH][COLUMNS + 4] __attribute__((aligned(16)));
   FIND_TILE(ROWS, COLUMNS);

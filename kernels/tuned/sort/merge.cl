@@ -31,7 +31,9 @@
 
 #if WITH_SORT_TILES && GROUP == 1
 // Below this, comparing every pair in vectors is faster than counting digits.
-#define FEW_KEYS 96
+#define FEW_KEYS (KEY_BITS == 8 ? 64 : 256)
+#define KEYS JOIN(KEY, 16)
+#define AS_KEYS JOIN(as_, KEYS)
 
 KERNEL sort_tiles(ROWS, ulong together, ulong packs) {
   KEY tile[TILE], orders[TILE];
@@ -43,11 +45,17 @@ KERNEL sort_tiles(ROWS, ulong together, ulong packs) {
     for (uint i = 0; i < count; i++) tile[i] = keys[from + i * from_step];
     for (uint i = 0; i < count; i++) orders[i] = ORDERED(tile[i]), sides[0][i] = i;
     uint side = 0;
-    for (uint i = 0; count <= FEW_KEYS && i < count; i++) {
-      uint rank = 0;
-      for (uint j = 0; j < count; j++)
-        rank += (orders[j] < orders[i]) | ((orders[j] == orders[i]) & (j < i));
-      sides[0][rank] = i;
+    for (uint i = 0; count <= FEW_KEYS && i < count; i += 16) {
+      KEYS own = vload16(0, orders + i), ranks = 0;
+      KEYS lanes = (KEYS)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+      uint end = min(i + 16, count); // a comparison of vectors gives -1 for true
+      for (uint j = 0; j < i; j++) ranks -= AS_KEYS(orders[j] <= own);
+      for (uint j = i; j < end; j++)
+        ranks -= AS_KEYS((orders[j] < own) | ((orders[j] == own) & ((KEY)(j - i) < lanes)));
+      for (uint j = end; j < count; j++) ranks -= AS_KEYS(orders[j] < own);
+      KEY places[16];
+      vstore16(ranks, 0, places);
+      for (uint j = i; j < end; j++) sides[0][places[j - i]] = j;
     }
     for (uint shift = 0; count > FEW_KEYS && shift < KEY_BITS; shift += 8) {
       uint starts[256] = {0};
@@ -69,18 +77,22 @@ KERNEL sort_tiles(ROWS, ulong together, ulong packs) {
 
 #elif WITH_SORT_TILES
 // Declares the row `r` and the column `c` of the group's key `i`, in the order of memory.
+#if ALONE
+#define SPLIT(i, across) uint r = 0, c = i
+#else
 #define SPLIT(i, across)                                                                           \
   uint divisor = across ? here : count, major = (i) / divisor, minor = (i)-major * divisor;        \
   uint r = across ? minor : major, c = across ? major : minor
+#endif
 
-// A group takes one stretch of each of `together` rows. An item ranks STEPS keys of a row, and then
-// merges as many in each round.
-KERNEL sort_tiles(ROWS, ulong together, ulong packs) {
+// A group takes one stretch of each of `together` rows, which is 1 with ALONE. An item ranks STEPS
+// keys of a row, and then merges as many in each round.
+KERNEL RESIDENT(STEPS == 9 ? 4 : POSITIONS ? 2 : 3) sort_tiles(ROWS, ulong together, ulong packs) {
   local KEY tile[TILE + STEPS + 1];
   local ushort origins[POSITIONS ? TILE + STEPS : 1];
   uint item = get_local_id(0), group = get_group_id(0);
   ulong first_row = group % (uint)packs * together, first = (ulong)(group / (uint)packs) * TILE;
-  uint count = min(length - first, (ulong)TILE), here = min(rows - first_row, together);
+  uint count = min(length - first, (ulong)TILE), here = ALONE ? 1 : min(rows - first_row, together);
   KEY own[STEPS];
   uint sources[STEPS];
 #pragma unroll

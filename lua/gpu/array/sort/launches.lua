@@ -27,6 +27,7 @@ local launches = {}
 ---@field values boolean the keys are written
 ---@field positions boolean their positions are written
 ---@field given? boolean the keys come with positions
+---@field alone? boolean no group has more than one row
 ---@field passing? boolean the positions are for another launch
 
 ---@alias gpu.array.Part gpu.Buffer|false a buffer, unless the task has no use for it
@@ -96,7 +97,7 @@ end
 ---@return table<string, lightuserdata> kernels
 function launches.open(task, file, kernels, steps, walk)
   local element = types.kind[task.element] == "signed" and types.bits[task.element] or task.element
-  local layout = walk and walk.rank .. tostring(walk.narrow) or ""
+  local layout = walk and walk.rank .. tostring(walk.narrow) .. tostring(task.alone) or ""
   local traits = { task.name, kernels[1], element, tostring(task.positions), task.position, steps }
   local key = table.concat(traits, " ") .. " " .. layout
   return task.device.programs[key]
@@ -109,6 +110,7 @@ function launches.open(task, file, kernels, steps, walk)
       keys = element,
       positions = task.positions,
       position = task.position,
+      alone = task.alone,
       steps = steps,
       rank = walk and walk.rank,
       narrow = walk and walk.narrow,

@@ -52,6 +52,7 @@ local function sort_tiles(task, steps)
   local together = group == 1 and quotient(steps, task.length)
     or math.max(quotient(group, divide_up(task.length, steps)), 1)
   local packs = divide_up(task.rows, together)
+  task = launches.vary(task, { alone = group > 1 and math.min(together, task.rows) == 1 })
   return sorter(
     packs * tiles,
     launches.prepare(task, "merge", "sort_tiles", steps, together, packs)

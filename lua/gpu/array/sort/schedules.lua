@@ -20,6 +20,7 @@ local LONGEST_MERGE = 2 ^ 28
 -- Choosing chunks first pays for rows this many times as long as what is kept, once there are
 -- enough keys to outweigh its launches.
 local SELECTIVE, MANY_KEYS = 32, 2 ^ 17
+local CPU_STEPS = 32
 
 ---@param task gpu.array.Sort
 ---@return boolean
@@ -42,11 +43,13 @@ end
 ---@return gpu.array.Sorter
 local function plan_selection(task)
   local context, group, rows, keep = task.device.context, task.device.group, task.rows, task.keep
-  local width, lanes = 4, 1
+  local width, lanes, steps = 4, 1, group == 1 and CPU_STEPS or 1
   while 2 * width * width * keep < task.length do
     width = 2 * width
   end
-  while lanes < group and 8 * lanes < width and not launches.is_across(task, task.from) do
+  -- Eight lanes read a whole sector of memory together; more are only for long chunks.
+  local most_lanes = launches.is_across(task, task.from) and 1 or group
+  while lanes < most_lanes and lanes * (lanes < 8 and 4 or 32) < width do
     lanes = 2 * lanes
   end
   local chunks, candidates = divide_up(task.length, width), keep * width
@@ -54,7 +57,7 @@ local function plan_selection(task)
   local gathered_side = launches.dense(task, candidates)
 
   local finding = vary(task, { keep = chunks, to = firsts_side })
-  local find, find_words = launches.prepare(finding, "select", "find_firsts", 1, width, lanes)
+  local find, find_words = launches.prepare(finding, "select", "find_firsts", steps, width, lanes)
   local choose = schedules.sort(
     vary(task, { length = chunks, from = firsts_side, to = chosen_side, values = false })
   )
@@ -68,11 +71,11 @@ local function plan_selection(task)
       positions = false,
     }))
   local gathering = vary(task, { keep = candidates, to = gathered_side })
-  local gather, gather_words = launches.prepare(gathering, "select", "gather_chunks", 1, width)
+  local gather, gather_words = launches.prepare(gathering, "select", "gather_chunks", steps, width)
   local finish =
     schedules.sort(vary(task, { length = candidates, from = gathered_side, given = true }))
-  local find_groups = divide_up(rows * chunks * lanes, group)
-  local gather_groups = divide_up(rows * candidates, group)
+  local find_groups = divide_up(rows * chunks * lanes, group * steps)
+  local gather_groups = divide_up(rows * candidates, group * steps)
 
   return function(values, positions, keys)
     local firsts = temporary(context, task.element, rows * chunks)

@@ -20,6 +20,7 @@ return function(description)
     BOOL = element == "bool",
     POSITIONS = description.positions,
     POSITION = elements[description.position].c,
+    ALONE = description.alone or false,
     STEPS = description.steps,
     SCANNED = "POSITION",
     ["combine(a, b)"] = "((a) + (b))",
