@@ -74,6 +74,10 @@ page = page:gsub("<!%-%- ([%l ]+) %-%->\n.-<!%-%- end %-%->", function(groups)
     table.concat(lines, "\n")
   )
 end)
+page = page:gsub("(<!%-%- (seeded%-%l+) %-%->\n).-<!%-%- end %-%->", function(start, name)
+  local file <close> = io.open(("%s/%s.md"):format(folder, name))
+  return file and start .. file:read "a" .. "<!-- end -->"
+end)
 write(PAGE, page)
 if charted[1] then
   write(CHART, chart(charted))

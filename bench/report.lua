@@ -9,7 +9,7 @@ report.HEAD =
 ---@param seconds number
 ---@param bytes? number
 ---@return string
-local function figure(seconds, bytes)
+function report.figure(seconds, bytes)
   if bytes then
     return ("%.4g GB/s"):format(bytes / seconds / 1e9)
   end
@@ -35,9 +35,9 @@ function report.line(row)
   local target = row.at_most and "≤ " .. row.at_most or "≥ " .. row.at_least
   local cells = {
     row[1],
-    figure(row.ours, row.bytes),
-    ("%s: %s"):format(row.against, figure(row.other, row.bytes)),
-    row.peer and figure(row.peer) or "",
+    report.figure(row.ours, row.bytes),
+    ("%s: %s"):format(row.against, report.figure(row.other, row.bytes)),
+    row.peer and report.figure(row.peer) or "",
     ("%.3f × the %s"):format(ratio(row), row.at_most and "time" or "speed"),
     target .. (report.is_met(row) and "" or " **missed**"),
   }

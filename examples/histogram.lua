@@ -1,5 +1,6 @@
 -- Counts a picture's samples in 16 bins. Each group counts in shared memory first, so that few
--- atomic updates reach the result.
+-- atomic updates reach the result. It shows how to write such a kernel; `picture:histogram(16)` is
+-- the short way.
 --   lua5.4 examples/histogram.lua [input.png]
 local gpu = require "gpu"
 

@@ -13,15 +13,10 @@ local payoffs = gpu.normal("f32", paths):map(function(shock)
   return discount * math.max(spot * math.exp(drift + spread * shock) - strike, 0)
 end)
 local price = payoffs:mean()
-local standard_error = math.sqrt(((payoffs - price) ^ 2):mean() / paths)
+local standard_error = payoffs:std() / math.sqrt(paths)
 
--- The normal distribution, by its series.
 local function probability_below(x)
-  local sum, term = 0, x
-  for n = 3, 99, 2 do
-    sum, term = sum + term, term * x * x / n
-  end
-  return 0.5 + sum * math.exp(-x * x / 2) / math.sqrt(2 * math.pi)
+  return (1 + gpu.math.erf(x / math.sqrt(2))) / 2
 end
 
 local d2 = (math.log(spot / strike) + drift) / spread

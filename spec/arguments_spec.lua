@@ -19,15 +19,15 @@ describe("an extra argument", function()
     'm:convert("f16", m.device)',
     "m:matmul(m, m)",
     'm:matmul(m, "f64")',
-    "m:take(i, 2)",
+    "m:take(i, 2, m)",
     "m:sum(1, m)",
     "m:argmax(1, 2)",
     'm:sum(nil, "f64")',
-    "m:mean(nil, { buffer = true })",
+    "m:mean({ buffer = true }, 1)",
     "i:convert('i64'):mean(nil, 1)",
     "m:argmax(1, true)",
     "m:dot(m, 1, true)",
-    "m:reduce(math.max, 0, 1)",
+    "m:reduce(math.max, 0, 1, 2)",
     "m:cumsum(nil, 1)",
     "m:sort(1, {}, m)",
     "m:argsort({}, 1)",
@@ -59,6 +59,8 @@ describe("an extra argument", function()
     'm:write(m:tobytes():gsub("x", "x"))',
     'm:matmul(assert(m, "no matrix"))',
     "m:sum(1, nil)",
+    'm:take(assert(i, "no indices"))',
+    'm:reduce(math.max, assert(0, "no start"))',
   } do
     it("is ignored where it is a stray result: " .. code, function()
       assert(run(code))

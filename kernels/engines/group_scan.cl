@@ -1,14 +1,18 @@
+#ifndef NEUTRAL
+#define NEUTRAL 0
+#endif
+
 // The sum, by `combine`, of `value` over the earlier items of the group. All items must call it.
 // `shared` has GROUP + GROUP / 16 + 1 elements, and may be used again after the next barrier.
 SCANNED scan_group(SCANNED value, local SCANNED *shared) {
 #if GROUP == 1
-  return 0;
+  return NEUTRAL;
 #else
   uint item = get_local_id(0), row = item / 16;
   shared[item + row] = value;
   SYNC();
   if (item < GROUP / 16) { // each row of 16 is followed by its total
-    SCANNED sum = 0;
+    SCANNED sum = NEUTRAL;
 #pragma unroll
     for (int k = 0; k < 16; k++) {
       SCANNED next = shared[item * 17 + k];
@@ -18,7 +22,7 @@ SCANNED scan_group(SCANNED value, local SCANNED *shared) {
     shared[item * 17 + 16] = sum;
   }
   SYNC();
-  SCANNED before = 0;
+  SCANNED before = NEUTRAL;
 #pragma unroll
   for (int k = 0; k < GROUP / 16 - 1; k++)
     if (k < row) before = combine(before, shared[k * 17 + 16]);

@@ -2,175 +2,179 @@
 // walk ACROSS finds a line, and ALONG an element in it. The order of additions depends on the
 // layout and the device alone, so every run gives the same bits.
 //
-// With COMBINES it adds by `combine`, from 0. Otherwise it keeps the element that `displaces` the
-// others, and with POSITIONS also where that is. A second operand then has the last pass's
-// positions.
+// A partial result has the FIELDS of the reduction. START is that of no elements, FIRST that of one,
+// and MERGED joins two. A pass that leaves one part for each line gives `finish` of it; or with
+// SPREADS it goes over the line again, and writes `spread` of each element where the second operand
+// has it. Any other pass writes its partials, which a LATER pass reads.
 
 typedef struct {
-  C value;
-#if POSITIONS
-#if BITS < 64 && !defined(__GPU_TRANSLATED__)
-  C gap[64 / BITS - 1]; // Mesa 22's Rusticl copies a struct wrongly if it has padding
-#endif
-  long position;
-#endif
+  FIELDS
 } partial;
 
-#if COMBINES
-partial join(partial a, partial b) {
-  partial sum = {combine(a.value, b.value)};
-  return sum;
+INLINE partial join(partial a, partial b) {
+  partial both = MERGED(a, b);
+  return both;
 }
+
+#if LATER
+#define INPUT partial
 #else
-// The earlier of two equals wins.
-partial join(partial a, partial b) {
-  bool second = displaces(b.value, a.value);
-#if POSITIONS
-  if (a.value == b.value || (a.value != a.value && second)) second = b.position < a.position;
-  a.position = second ? b.position : a.position;
-#endif
-  a.value = second ? b.value : a.value;
-  return a;
-}
+#define INPUT A
 #endif
 
 // One line.
 typedef struct {
-  global const A *a;
+  global const INPUT *a;
   global const B *b;
   long along[ALONG_RANK * (OPERANDS + 1)];
 } source;
 
-INLINE partial fetch(source from, ulong position) {
-#if ADJACENT
-  const ulong places[2] = {position, position};
+#if ADJACENT && !COLUMNS
+#define FIND(from, position) const OFFSET at[2] = {(OFFSET)(position), (OFFSET)(position) * B_STEP};
 #else
-  OFFSET places[2] = {0, 0};
-  LOCATE(from.along, ALONG_RANK, OPERANDS, position, places)
+#define FIND(from, position)                                                                       \
+  OFFSET at[2] = {0, 0};                                                                           \
+  LOCATE(from.along, ALONG_RANK, OPERANDS, position, at)
 #endif
-  partial one;
-  one.value = (C)A_VALUE(from.a[places[0]]);
-#if PAIRS
-  one.value = pair(one.value, (C)B_VALUE(from.b[places[1]]));
-#elif POSITIONS
-  one.position = OPERANDS == 2 ? (long)from.b[places[1]] : (long)position + 1;
-#endif
+
+INLINE partial fetch(source from, INDEX position) {
+  FIND(from, position)
+#if LATER
+  return from.a[at[0]];
+#else
+  partial one = FIRST(from.a[at[0]], from.b[at[1]], position);
   return one;
+#endif
 }
 
 // Float sums carry what each addition rounded away into the next, as Kahan's do.
-partial accumulate(partial total, partial more, C *lost) {
-#if COMBINES && FLOAT
-  C added = more.value - *lost, sum = total.value + added;
-  *lost = isfinite(sum) ? (sum - total.value) - added : 0;
-  total.value = sum;
+INLINE partial accumulate(partial total, partial more, C *lost) {
+#if COMPENSATED
+  C added = more.field1 - *lost, sum = total.field1 + added;
+  *lost = isfinite(sum) ? (sum - total.field1) - added : 0;
+  total.field1 = sum;
   return total;
 #else
   return join(total, more);
 #endif
 }
 
-#define BATCH 16
-
-#if POSITIONS && GROUP == 1
-// Where the first batch with the extreme starts. Without positions, a CPU compares many at once.
-INLINE ulong find_batch(source from, ulong first, ulong end) {
-  ulong best = first;
-  C extreme = fetch(from, first).value;
-  for (ulong i = first; i < end && extreme == extreme; i += BATCH) {
-    C values[BATCH];
-#pragma unroll
-    for (int k = 0; k < BATCH; k++) values[k] = fetch(from, i + k).value;
-#pragma unroll
-    for (int width = BATCH / 2; width > 0; width /= 2) {
-#pragma unroll
-      for (int k = 0; k < width; k++)
-        values[k] = displaces(values[k + width], values[k]) ? values[k + width] : values[k];
-    }
-    if (displaces(values[0], extreme)) {
-      extreme = values[0];
-      best = i;
-    }
-  }
-  return best;
-}
-#endif
-
-// Every `step`-th value from `first` to before `end`. For an extreme, `known` is any position.
-INLINE partial gather(source from, ulong first, ulong end, uint step, ulong known) {
-  partial total = {0};
-  if (!COMBINES) total = fetch(from, known);
-  C lost = 0;
-  ulong i = first;
-#if POSITIONS && GROUP == 1
-  i += (end - first) / BATCH * BATCH;
-  ulong best = find_batch(from, first, i);
-  for (ulong k = best; k < min(i, best + BATCH); k++) total = join(total, fetch(from, k));
-#endif
+// Every `step`-th value from `i` to before `end`.
+INLINE partial gather(source from, INDEX i, INDEX end, uint step) {
+  const partial nothing = START;
+  partial total = nothing;
+  C lost = (C)0;
+#pragma unroll 1
   for (; i + (BATCH - 1) * step < end; i += BATCH * step) {
     partial batch[BATCH];
 #pragma unroll
     for (int k = 0; k < BATCH; k++) batch[k] = fetch(from, i + k * step);
 #pragma unroll
     for (int k = 0; k < BATCH / 2; k++) batch[k] = join(batch[k], batch[k + BATCH / 2]);
+#if BATCH == 16
 #pragma unroll
-    for (int k = 0; k < BATCH / 4; k++) batch[k] = join(batch[k], batch[k + BATCH / 4]);
-    partial all = join(join(batch[0], batch[2]), join(batch[1], batch[3]));
-    total = accumulate(total, all, &lost);
+    for (int k = 0; k < 4; k++) batch[k] = join(batch[k], batch[k + 4]);
+#endif
+    total = accumulate(total, join(join(batch[0], batch[2]), join(batch[1], batch[3])), &lost);
   }
-  for (; i < end; i += step) total = accumulate(total, fetch(from, i), &lost);
+#if GROUP == 1
+  for (; i < end; i++) total = accumulate(total, fetch(from, i), &lost);
+#else
+#pragma unroll 1
+  for (; i < end; i += 4 * step) {
+    partial rest[4];
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+      rest[k] = nothing;
+      if (i + k * step < end) rest[k] = fetch(from, i + k * step);
+    }
+    total = accumulate(total, join(join(rest[0], rest[2]), join(rest[1], rest[3])), &lost);
+  }
+#endif
   return total;
 }
 
-// The last pass of a search for positions has no `values`.
-#define DELIVER(i, total)                                                                          \
-  if (!POSITIONS || parts > 1) values[i] = TO_R(FINISH(total.value));                              \
-  KEEP_POSITION(i, total)
-#if FINISHES
-#define FINISH(value) finish(value, (C)divisor)
-#else
-#define FINISH(value) (value)
-#endif
-#if POSITIONS
-#define KEEP_POSITION(i, total) positions[i] = total.position;
-#else
-#define KEEP_POSITION(i, total)
-#endif
-
-#define PARAMETERS                                                                                 \
-  global R *values, ulong values_start, global long *positions, ulong positions_start,             \
-      global const A *a, ulong a_start, global const B *b, ulong b_start, ulong lines,             \
-      ulong length, ulong parts, ulong chunk, ulong divisor ACROSS_PARAMETERS ALONG_PARAMETERS
-
-#define OPEN_LINE(line)                                                                            \
-  const long across[] = {ACROSS_WORDS};                                                            \
+#define OPEN(line)                                                                                 \
   OFFSET places[2] = {0, 0};                                                                       \
   LOCATE(across, ACROSS_RANK, OPERANDS, line, places)                                              \
   source from = {a + (a_start + places[0]), b + (b_start + places[1]), {ALONG_WORDS}};
 
-#if WITH_ROWS
-// A group to each part, where a line's neighbours are nearer than the lines are to each other.
-KERNEL rows(PARAMETERS) {
-  local partial shared[GROUP];
-  uint item = get_local_id(0);
-  ulong line = get_group_id(0) / parts, first = (get_group_id(0) - line * parts) * chunk;
-  OPEN_LINE(line)
-  shared[item] = gather(from, first + item, min(length, first + chunk), GROUP, first);
-  for (uint width = GROUP / 2; width > 0; width /= 2) {
-    SYNC();
-    if (item < width) shared[item] = join(shared[item], shared[item + width]);
+#if SPREADS
+#define DELIVER(line, total, slot, width)                                                          \
+  _Pragma("unroll 4") for (INDEX i = slot; i < end; i += width) {                                  \
+    FIND(from, i)                                                                                  \
+    result[places[1] + at[1]] = SPREAD(from.a[at[0]], total);                                      \
   }
-  if (item == 0) {
-    DELIVER(get_group_id(0), shared[0])
-  }
-}
 #else
-// An item to each part, for columns and for short rows.
-KERNEL columns(PARAMETERS) {
-  ulong i = get_global_id(0), part = i / lines, first = part * chunk;
-  if (part >= parts) return;
-  OPEN_LINE(i - part * lines)
-  partial total = gather(from, first, min(length, first + chunk), 1, first);
-  DELIVER(i, total)
-}
+// Neighbouring groups and items write their parts side by side.
+#define DELIVER(line, total, slot, width)                                                          \
+  if (slot == 0 && parts == 1) result[line] = FINISH(total, (long)whole, number);                  \
+  if (slot == 0 && parts > 1) partials[by_rows ? line * parts + part : part * lines + line] = total;
 #endif
+
+// A group takes one part of 2^line_shift lines.
+KERNEL reduce(global R *restrict result, ulong result_start, global partial *restrict partials,
+              ulong partials_start, global const INPUT *restrict a, ulong a_start,
+              global const B *restrict b, ulong b_start, ulong number, ulong lines, ulong length,
+              ulong parts, ulong chunk, ulong whole, ulong line_shift,
+              ulong by_rows ACROSS_PARAMETERS ALONG_PARAMETERS) {
+  const long across[] = {ACROSS_WORDS};
+  uint shift = (uint)line_shift;
+  INDEX group = (INDEX)get_group_id(0), blocks = (INDEX)((lines - 1) >> shift) + 1;
+  INDEX block = by_rows ? group / (INDEX)parts : group % blocks;
+  INDEX part = by_rows ? group - block * (INDEX)parts : group / blocks;
+  INDEX first = part * (INDEX)chunk, end = (INDEX)min(length, first + chunk);
+#if GROUP > 1
+  // Each line has `width` items. They are neighbours if its elements are, and otherwise the
+  // neighbours take neighbouring lines.
+  local partial shared[GROUP];
+  uint item = get_local_id(0), width = GROUP >> shift, apart = by_rows ? 1 : 1u << shift;
+  uint slot = by_rows ? item & (width - 1) : item >> shift;
+  INDEX line = (block << shift) + (by_rows ? item >> (8 - shift) : item & (apart - 1));
+  bool present = line < lines;
+  OPEN(present ? line : 0)
+  partial total = gather(from, first + slot, present ? end : 0, width);
+  shared[item] = total;
+#pragma unroll 1
+  for (uint reach = width / 2; reach > 0; reach /= 2) {
+    SYNC();
+    if (slot < reach) shared[item] = total = join(total, shared[item + reach * apart]);
+  }
+#if SPREADS
+  SYNC();
+  total = shared[item - slot * apart];
+#endif
+  if (present) {
+    DELIVER(line, total, slot, width)
+  }
+#elif COLUMNS
+  // A CPU goes down a block of lines together, so that it reads memory in order.
+  const partial nothing = START;
+  partial totals[256];
+  C lost[256];
+  OFFSET starts[256][2];
+  uint count = (uint)min((ulong)1 << shift, lines - ((ulong)block << shift));
+  for (uint k = 0; k < count; k++) {
+    totals[k] = nothing, lost[k] = (C)0, starts[k][0] = starts[k][1] = 0;
+    LOCATE(across, ACROSS_RANK, OPERANDS, (block << shift) + k, starts[k])
+  }
+  for (INDEX i = first; i < end; i++) {
+    for (uint k = 0; k < count; k++) {
+      source from = {a + (a_start + (ADJACENT ? starts[0][0] + k : starts[k][0])),
+                     b + (b_start + (ADJACENT ? starts[0][1] + k : starts[k][1])),
+                     {ALONG_WORDS}};
+      totals[k] = accumulate(totals[k], fetch(from, i), &lost[k]);
+    }
+  }
+  for (uint k = 0; k < count; k++) {
+    INDEX line = (block << shift) + k;
+    DELIVER(line, totals[k], 0, 1)
+  }
+#else
+  for (INDEX line = block << shift; line < min(lines, (ulong)(block + 1) << shift); line++) {
+    OPEN(line)
+    partial total = gather(from, first, end, 1);
+    DELIVER(line, total, 0, 1)
+  }
+#endif
+}

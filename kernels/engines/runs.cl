@@ -1,20 +1,23 @@
 // The reduce engine's schedule for a script's function, which need not commute: each item folds
-// `run` neighbours from the left. The first pass reads `a` and starts from `initial`. Each later
-// one reads the results of the last, which stand for `span` elements each.
+// `run` neighbours from the left. The first pass reads `a` and starts each line from `initial`. Each
+// later one reads the results of the last, which stand for `span` elements each. The walk goes
+// through one line after another.
 
-#define FETCH(i) (span == 1 ? (R)A_VALUE(a[a_start + PLACE(i)]) : partials[i])
+#define FETCH(i) (span == 1 ? A_TAKEN(a[a_start + PLACE(i)]) : partials[i])
 
 KERNEL KERNEL_NAME(global R *result, ulong result_start, global const A *a, ulong a_start,
-                   global const R *partials, ulong partials_start, ulong count, ulong run,
-                   ulong span, ulong initial WALK_PARAMETERS FUNCTION_PARAMETERS) {
-  ulong i = get_global_id(0) * run, end = min(count, i + run);
-  if (i >= count) return;
+                   global const R *partials, ulong partials_start, ulong lines, ulong length,
+                   ulong run, ulong span, ulong initial, ulong more WALK_PARAMETERS FUNCTION_PARAMETERS) {
+  ulong runs = (length + run - 1) / run, line = get_global_id(0) / runs;
+  ulong first = line * length, i = first + (get_global_id(0) - line * runs) * run;
+  ulong end = min(first + length, i + run);
+  if (line >= lines) return;
   union {
-    ulong word;
+    ulong words[2];
     R value; // in its first bytes
-  } given = {initial};
+  } given = {{initial, more}};
   R total = given.value;
-  if (i > 0 || span > 1) {
+  if (i > first || span > 1) {
     total = FETCH(i);
     i++;
   }

@@ -1,72 +1,138 @@
-// The scan engine: running sums by `combine`, from 0, in tiles of GROUP * STEPS. `totals` adds up
-// each tile; those are summed in the same way; and `scan` starts each tile from the total before
-// it.
+// The scan engine: running results of `combine` along each line. A long line is cut into parts. With
+// TOTALS a kernel combines each part to one value. Without, it starts each part from those before it,
+// which are `summed` already if they are many. The walks' operands are the input and the result.
 
-#define TILE (GROUP * STEPS)
-#define FETCH(i) ((i) < count ? (C)A_VALUE(a[a_start + PLACE(i)]) : 0)
+#define PARAMETERS                                                                                 \
+  global R *restrict result, ulong result_start, global const A *restrict a, ulong a_start,        \
+      global const C *restrict before, ulong before_start, ulong lines, ulong length, ulong parts, \
+      ulong chunk, ulong summed
 
-#define OPERANDS(result_type)                                                                      \
-  global result_type *restrict result, ulong result_start, global const A *restrict a,             \
-      ulong a_start, global const C *restrict before, ulong before_start,                          \
-      global const B *restrict b, ulong b_start, ulong count WALK_PARAMETERS
+#define FIND(i)                                                                                    \
+  OFFSET at[2] = {0, 0};                                                                           \
+  LOCATE(along, ALONG_RANK, 2, i, at)
 
-#if WITH_TOTALS
-KERNEL totals(OPERANDS(C)) {
-  local C shared[GROUP + GROUP / 16 + 1];
-  ulong first = get_group_id(0) * TILE + get_local_id(0);
-  C sums[4] = {0, 0, 0, 0};
-#pragma unroll 4
-  for (int k = 0; k < STEPS; k += 4) {
+#if WITH_COLUMNS
+// An item to each part: for a CPU, and where the lines are nearer to each other than their elements.
+KERNEL columns(PARAMETERS ACROSS_PARAMETERS ALONG_PARAMETERS) {
+  const long across[] = {ACROSS_WORDS}, along[] = {ALONG_WORDS};
+  INDEX item = (INDEX)get_global_id(0), part = item / (INDEX)lines, line = item - part * (INDEX)lines;
+  if (part >= parts) return;
+  OFFSET places[2] = {0, 0};
+  LOCATE(across, ACROSS_RANK, 2, line, places)
+  a += a_start + places[0];
+  C carry = NEUTRAL, sum = NEUTRAL;
+  for (INDEX k = summed && part ? part - 1 : 0; !TOTALS && k < part; k++)
+    carry = combine(carry, before[k * lines + line]);
+  INDEX first = part * (INDEX)chunk, end = (INDEX)min(length, first + chunk);
+#pragma unroll 1
+  for (; first < end; first += STEPS) {
+    A held[STEPS];
+    OFFSET targets[STEPS];
 #pragma unroll
-    for (int lane = 0; lane < 4; lane++)
-      sums[lane] = combine(sums[lane], FETCH(first + (k + lane) * GROUP));
+    for (int k = 0; k < STEPS; k++) {
+      FIND(min(first + k, end - 1))
+      held[k] = a[at[0]], targets[k] = places[1] + at[1];
+    }
+#pragma unroll
+    for (int k = 0; k < STEPS; k++) {
+      if (first + k < end) {
+        sum = combine(sum, A_TAKEN(held[k]));
+        if (!TOTALS) result[targets[k]] = store(combine(carry, sum));
+      }
+    }
   }
-  C sum = combine(combine(sums[0], sums[1]), combine(sums[2], sums[3]));
-  C earlier = scan_group(sum, shared);
-  if (get_local_id(0) == GROUP - 1) result[get_group_id(0)] = combine(earlier, sum);
+  if (TOTALS) result[item] = store(sum);
 }
 
-#elif WITH_SCAN
-KERNEL scan(OPERANDS(R)) {
-  uint item = get_local_id(0);
-  ulong first = get_group_id(0) * TILE + item;
-  C carry = get_group_id(0) > 0 ? before[get_group_id(0) - 1] : 0, sum = 0;
-#if GROUP == 1
-  for (ulong i = first; i < min(count, first + STEPS); i++) {
-    sum = combine(sum, FETCH(i));
-    result[i] = TO_R(combine(carry, sum));
-  }
 #else
-  local C tile[PADDED(TILE)], shared[GROUP + GROUP / 16 + 1];
-  // Neighbours read and write memory together, while each item sums a run of its own.
-#pragma unroll 16
-  for (int k = 0; k < STEPS; k++) tile[PADDED(k * GROUP + item)] = FETCH(first + k * GROUP);
+// A group to each tile of neighbours. The walk goes through one line after another; with a rank of 0
+// both operands are dense. A tile is a part of one line, or with SEGMENTED is `chunk` elements of
+// several whole ones.
+#define TILE (GROUP * STEPS)
+#if !ALONG_RANK
+#undef FIND
+#define FIND(i) const INDEX at[2] = {i, i};
+#endif
+
+KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
+#if ALONG_RANK
+  const long along[] = {ALONG_WORDS};
+#endif
+  local C shared[GROUP + GROUP / 16 + 1];
+  uint item = get_local_id(0);
+  INDEX group = (INDEX)get_group_id(0);
+#if SEGMENTED
+  INDEX first = group * (INDEX)chunk;
+  uint count = (uint)min(chunk, lines * length - first);
+#else
+  INDEX line = group / (INDEX)parts, part = group - line * (INDEX)parts;
+  INDEX first = line * (INDEX)length + part * TILE;
+  uint count = (uint)min((INDEX)TILE, (INDEX)length - part * TILE);
+#endif
+  C run[STEPS], sum = NEUTRAL, carry = NEUTRAL;
+#pragma unroll
+  for (int k = 0; k < STEPS; k++) {
+    FIND(first + k * GROUP + item)
+    run[k] = NEUTRAL;
+    if (k * GROUP + item < count) run[k] = A_TAKEN(a[a_start + at[0]]);
+  }
+#if TOTALS
+#pragma unroll
+  for (int k = 0; k < STEPS; k += 2) sum = combine(sum, combine(run[k], run[k + 1]));
+  carry = scan_group(sum, shared);
+  if (item == GROUP - 1) result[group] = store(combine(carry, sum));
+#else
+  // Neighbours read and write memory together, while each item combines a run of its own.
+  local C tile[PADDED(TILE)];
+#pragma unroll
+  for (int k = 0; k < STEPS; k++) tile[PADDED(k * GROUP + item)] = run[k];
   SYNC();
-  C run[STEPS];
-#pragma unroll 16
+#if SEGMENTED
+  // `joined` of the run's elements are in a line that an earlier item began.
+  uint size = (uint)length, within = item * STEPS % size, joined = within ? size - within : 0;
+#pragma unroll
+  for (int k = 0; k < STEPS; k++) {
+    if (within == 0) sum = NEUTRAL;
+    run[k] = sum = combine(sum, tile[PADDED(item * STEPS + k)]);
+    within = within + 1 == size ? 0 : within + 1;
+  }
+  uint span = ((within ? within : size) - 1) / STEPS; // earlier items in the line of its last element
+  shared[item] = sum;
+#pragma unroll 1
+  for (uint reach = 1; reach <= size / STEPS; reach *= 2) {
+    SYNC();
+    if (reach <= span) sum = combine(shared[item - reach], sum);
+    SYNC();
+    shared[item] = sum;
+  }
+  SYNC();
+  if (joined) carry = shared[item - 1];
+#pragma unroll
+  for (int k = 0; k < STEPS; k++)
+    tile[PADDED(item * STEPS + k)] = k < joined ? combine(carry, run[k]) : run[k];
+#else
+  if (summed && part > 0) carry = before[group - 1];
+  if (!summed && parts > 1) {
+    for (INDEX k = item; k < part; k += GROUP) carry = combine(carry, before[group - part + k]);
+    carry = combine(scan_group(carry, shared), carry);
+    SYNC();
+    if (item == GROUP - 1) shared[GROUP + GROUP / 16] = carry;
+    SYNC();
+    carry = shared[GROUP + GROUP / 16];
+  }
+#pragma unroll
   for (int k = 0; k < STEPS; k++) run[k] = sum = combine(sum, tile[PADDED(item * STEPS + k)]);
   C start = scan_group(sum, shared);
-#pragma unroll 16
+#pragma unroll
   for (int k = 0; k < STEPS; k++)
     tile[PADDED(item * STEPS + k)] = combine(carry, combine(start, run[k]));
-  SYNC();
-#pragma unroll 16
-  for (int k = 0; k < STEPS; k++)
-    if (first + k * GROUP < count) result[first + k * GROUP] = TO_R(tile[PADDED(k * GROUP + item)]);
 #endif
-}
-
-#else
-// Keeps the elements of `b` whose flag in `a` is 1. Both are dense.
-KERNEL compact(OPERANDS(B)) {
-  local C shared[GROUP + GROUP / 16 + 1];
-  ulong first = get_global_id(0) * STEPS, end = min(count, first + STEPS);
-  C kept = 0;
-  for (ulong i = first; i < end; i++) kept += a[i];
-  ulong place = scan_group(kept, shared) + (get_group_id(0) > 0 ? before[get_group_id(0) - 1] : 0);
-  // For a CPU, a store that the next one overwrites is cheaper than a branch that it cannot
-  // predict.
-  for (ulong i = first, last = place + kept; place < last; place += a[i++])
-    if (GROUP == 1 || a[i]) result[place] = b[b_start + i];
+  SYNC();
+#pragma unroll
+  for (int k = 0; k < STEPS; k++) {
+    FIND(first + k * GROUP + item)
+    if (k * GROUP + item < count) result[at[1]] = store(tile[PADDED(k * GROUP + item)]);
+  }
+#endif
 }
 #endif

@@ -19,7 +19,7 @@ primitives.makers = {}
 ---@type table<string, function> the others that src/lua/dispatch/mathematics.c lists
 primitives.fronted = {}
 
----Gives a function that calls `operation`, and remembers its routines as if it were in one of those.
+---Gives a function that calls `operation`, and remembers its routines as an operation's are.
 ---@param operation function
 ---@return function
 function primitives.remember(operation) end
@@ -30,6 +30,7 @@ function primitives.remember(operation) end
 ---@field id string
 ---@field group integer items in a group; 1 on a CPU
 ---@field f64 boolean
+---@field atomics64 boolean
 ---@field short_loops boolean the driver ends a loop after 65,535 steps
 ---@field has_library boolean the backend knows a library for matrix products
 ---@field reaches_pinned boolean a kernel can take pinned memory
@@ -109,6 +110,15 @@ function primitives.discard(buffer) end
 ---@param target gpu.Buffer
 ---@param source gpu.Buffer of the same type and count
 function primitives.copy(target, source) end
+
+---@param a gpu.Buffer
+---@param b gpu.Buffer
+---@return boolean whether they may have an element in common
+function primitives.overlap(a, b) end
+
+---Raises if the buffer is read-only.
+---@param buffer gpu.Buffer
+function primitives.check_writable(buffer) end
 
 ---@param buffer gpu.Buffer a dense one
 ---@return number|boolean

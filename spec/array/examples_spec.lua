@@ -59,6 +59,23 @@ devices.each(function(device)
     end
   end)
 
+  it("gives the statistics of each group that plain Lua gives", function()
+    gpu.randomseed(1)
+    local shops, noise = device:integers("i32", 1, 2, 500):totable(), device:normal("f32", 500):totable()
+    local printed = run("groups", "500 2")
+    for shop = 1, 2 do
+      local count, sum, squares, largest = 0, 0, 0, 0
+      for row = 1, 500 do
+        local sale, counts = 10 * shop + 5 * noise[row], shops[row] == shop and 1 or 0
+        count, sum, squares = count + counts, sum + counts * sale, squares + counts * sale ^ 2
+        largest = math.max(largest, counts * sale)
+      end
+      for n, want in ipairs { sum / count, math.sqrt(squares / count - (sum / count) ^ 2), largest } do
+        assert.near(want, printed[3 * shop - 3 + n], 1e-3)
+      end
+    end
+  end)
+
   it("prices an option as the integral of its payoff does", function()
     local exact, squares, step = 0, 0, 1e-3
     for z = -8, 8, step do

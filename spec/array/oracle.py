@@ -39,7 +39,7 @@ for line in sys.stdin:
         names.update(np=np, wide=wide)
         *statements, last = source.split(";")
         exec("\n".join(statement.strip() for statement in statements), names)
-        results = eval(last.strip(), names)
+        results = eval("(" + last + ")", names)
         answer = "\t".join(map(write, results if isinstance(results, tuple) else (results,)))
     except Exception as error:
         answer = "error: " + " ".join(repr(error).split())

@@ -36,7 +36,7 @@ describe("gpu.help", function()
     local text = help('"sum"')[1]
     check.contains(
       text,
-      "buffer:sum() -> number\nbuffer:sum(dimension: integer, ...: integer) -> gpu.Buffer\n"
+      "buffer:sum() -> number\nbuffer:sum(dimension: integer|gpu.Reducing, ...: integer) -> gpu.Buffer\n"
     )
     check.contains(text, "\n  The sum of all elements.")
     check.contains(text, "\n    print(m:sum(), m:sum(2).shape)")

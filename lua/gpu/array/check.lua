@@ -224,13 +224,22 @@ function check.mask(position, ...)
   return mask
 end
 
----@param position integer
+---@param position? integer
 ---@param element string
 ---@param value any
 ---@return integer word the bits of the value in that type
 function check.fits(position, element, value)
   local word, reason = primitives.word(element, value)
   return word or refuse(position, reason)
+end
+
+---@param position integer
+---@param element string
+---@param value any
+---@return integer[] words the same, or two for a `c128`
+function check.words(position, element, value)
+  local word = check.fits(position, element, value)
+  return { word, element == "c128" and type(value) == "userdata" and check.fits(position, "f64", value.im) or 0 }
 end
 
 return check

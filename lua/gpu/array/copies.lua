@@ -9,7 +9,7 @@ local copies = {}
 
 ---@param buffer gpu.Buffer
 ---@return gpu.Buffer view of its bits, so that one kernel serves all the types of a size
-local function as_bits(buffer)
+function copies.as_bits(buffer)
   local shape, strides = primitives.layout(buffer)
   return primitives.view(buffer, shape, strides, 0, types.bits[buffer.type])
 end
@@ -19,7 +19,7 @@ end
 ---@param target gpu.Buffer
 ---@param source gpu.Buffer|integer
 local function move(name, target, source)
-  local bits = as_bits(target)
+  local bits = copies.as_bits(target)
   local rule = rules.get(name, "function(x) return x end", bits.type, { bits.type })
   primitives.apply(rule, bits, source)
   bits:free()
@@ -38,15 +38,25 @@ function copies.fill(target, ...)
 end
 
 ---@param buffer gpu.Buffer
----@return gpu.Buffer dense the buffer itself, or a temporary copy for `copies.release`
-function copies.dense(buffer)
-  if buffer.dense then
-    return buffer
-  end
-  local copy =
-    primitives.temporary(devices.of(buffer).context, buffer.type, (primitives.layout(buffer)))
+---@return gpu.Buffer copy a dense temporary
+function copies.temporary(buffer)
+  local copy = primitives.temporary(devices.of(buffer).context, buffer.type, (primitives.layout(buffer)))
   copies.copy(copy, buffer)
   return copy
+end
+
+---@param buffer gpu.Buffer
+---@param element string
+---@return gpu.Buffer copy a dense temporary of that type, with the values stored as by `assign`
+function copies.converted(buffer, element)
+  local copy = primitives.temporary(devices.of(buffer).context, element, (primitives.layout(buffer)))
+  return primitives.map(copy, primitives.identity, buffer)
+end
+
+---@param buffer gpu.Buffer
+---@return gpu.Buffer dense the buffer itself, or a temporary copy for `copies.release`
+function copies.dense(buffer)
+  return buffer.dense and buffer or copies.temporary(buffer)
 end
 
 ---@param dense gpu.Buffer
@@ -58,21 +68,38 @@ function copies.release(dense, buffer)
 end
 
 ---@param target gpu.Buffer
+---@param source gpu.Buffer
+---@param given? integer[]
+---@return function routine
+local function prepare_copy(target, source, given)
+  local bits, shape, steps = types.bits[source.type], primitives.layout(target)
+  local rule = rules.get("copy", "function(x) return x end", bits, { bits })
+  local strides = given and { table.unpack(given) } or select(2, primitives.layout(source))
+  return function(to, from)
+    to, from = primitives.view(to, shape, steps, 0, bits), primitives.view(from, shape, strides, 0, bits)
+    primitives.apply(rule, to, from)
+    to:free()
+    from:free()
+  end
+end
+
+---Copies a source of the target's shape and type. With strides, it copies the view that has those.
+---@type fun(target: gpu.Buffer, source: gpu.Buffer, strides?: integer[])
+copies.copy_as = primitives.remember(prepare_copy)
+
+---@param target gpu.Buffer
 ---@param source gpu.Buffer on its device, and of its type and count
 function copies.copy(target, source)
-  local bits = types.bits[source.type]
   if target.shape == source.shape then
-    local from = as_bits(source)
-    move("copy", target, from)
-    from:free()
+    copies.copy_as(target, source)
   elseif target.dense then
     local shaped = primitives.view(target, (primitives.layout(source)))
-    copies.copy(shaped, source)
+    copies.copy_as(shaped, source)
     shaped:free()
   else
     local dense = copies.dense(source)
-    local shaped = primitives.view(dense, (primitives.layout(target)), nil, 0, bits)
-    move("copy", target, shaped)
+    local shaped = primitives.view(dense, (primitives.layout(target)))
+    copies.copy_as(target, shaped)
     shaped:free()
     copies.release(dense, source)
   end

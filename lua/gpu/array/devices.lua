@@ -32,6 +32,53 @@ function devices.open(device, key, description)
   return device.programs[key]
 end
 
+---@param value any plain data
+---@param words string[] gains its text, which no other value has
+---@return string[] words
+local function spell(value, words)
+  if type(value) ~= "table" then
+    words[#words + 1] = tostring(value)
+    return words
+  end
+  local fields = {}
+  for key, part in next, value do
+    fields[#fields + 1] = table.concat(spell(part, { tostring(key) }), "=")
+  end
+  table.sort(fields)
+  words[#words + 1] = "{" .. table.concat(fields, "\n") .. "}"
+  return words
+end
+
+---The program for a description, which is compiled once. This is too slow to be in a routine.
+---@param device gpu.array.Device
+---@param description gpu.engines.Description without an engine, for templates/plain.lua
+---@return table<string, lightuserdata> kernels by name
+function devices.program(device, description)
+  description.engine = description.engine or "plain"
+  local key = spell(description, {})[1]
+  return device.programs[key] or devices.open(device, key, description)
+end
+
+---@param device gpu.array.Device
+---@param name string
+---@param description gpu.engines.Description
+---@return lightuserdata kernel of that name, as the only one of its program
+function devices.kernel(device, name, description)
+  description.kernels = { name }
+  return devices.program(device, description)[name]
+end
+
+---@param name string
+---@param parameters string
+---@param expression string
+---@param result string its type
+---@param ... string the operands' types
+---@return gpu.compiler.Scalar
+function devices.scalar(name, parameters, expression, result, ...)
+  local source = "function(" .. parameters .. ") return " .. expression .. " end"
+  return { name = name, source = source, result = result, operands = { ... } }
+end
+
 ---@param count integer
 ---@param size integer
 ---@return integer parts of that size that hold the count

@@ -1,18 +1,21 @@
--- range, random and normal. A maker takes the position of its own first argument, which is 2 after
--- a device, and then all the arguments.
+-- range, linspace, eye, random and normal. A maker takes the position of its own first argument,
+-- which is 2 after a device, and then all the arguments.
 
 local check = require "gpu.array.check"
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
 local rules = require "gpu.array.rules"
 local types = require "gpu.array.types"
+local views = require "gpu.array.views"
 
 local makers, refuse = primitives.makers, primitives.refuse
+
+local making = {}
 
 ---@param first integer
 ---@param ... any
 ---@return gpu.array.Device
-local function device_of(first, ...)
+function making.device(first, ...)
   return devices.of(first == 2 and (...) or nil)
 end
 
@@ -70,7 +73,7 @@ function makers.range(first, ...)
     refuse(first + 3, "the step is zero")
   end
   primitives.check_no_more("a range has a first, a last and a step", true, first + 4, ...)
-  local device, floats = device_of(first, ...), types.is_float(element)
+  local device, floats = making.device(first, ...), types.is_float(element)
   local computed = not floats and "i64" or device.f64 and "f64" or types.computed[element]
   local count, start, step = (floats and count_floats or count_integers)(element, first + 1, ...)
   check.fits(first + 3, computed, step)
@@ -79,10 +82,67 @@ function makers.range(first, ...)
   return primitives.apply(rule, primitives.new(device.context, element, count), start, step)
 end
 
+---NumPy's formula, in which the product is rounded before the sum.
+---@param device gpu.array.Device
+---@param element string
+---@param first number
+---@param last number
+---@param count integer
+---@return gpu.Buffer evenly spaced values, with both ends
+function making.spaced(device, element, first, last, count)
+  local computed, gaps = (device.f64 or element == "f64") and "f64" or "f32", math.max(count - 1, 1)
+  local value = 'i == gaps and last or device("fma", i, step, 0) + first'
+  value = types.is_float(element) and value or "math.floor(" .. value .. ")"
+  local source = "function(first, last, step, gaps, i) return " .. value .. " end"
+  local rule = rules.get("linspace", source, element, { computed, computed, computed, "i64" }, true)
+  local step = (last - first) / gaps
+  check.fits(nil, computed, step)
+  return primitives.apply(rule, primitives.new(device.context, element, count), first, last, step, gaps)
+end
+
+---@param position integer
+---@param ... any
+---@return string type of real numbers
+local function check_real_type(position, ...)
+  local element = primitives.check_type(position, ...)
+  if element == "bool" or types.real[element] then
+    refuse(position, "a type of real numbers expected, got " .. element .. "; convert the result")
+  end
+  return element
+end
+
+function makers.linspace(first, ...)
+  local element, ends = check_real_type(first, ...), {}
+  for index = 1, 2 do
+    local value = primitives.check_number(first + index, ...)
+    if value - value ~= 0 then
+      refuse(first + index, "a finite number expected, got " .. value)
+    end
+    check.fits(first + index, element, types.is_float(element) and value or math.floor(value))
+    ends[index] = value
+  end
+  primitives.check_no_more("both ends are always among the values", true, first + 4, ...)
+  local count = primitives.check_shape(element, first + 3, ...)[1]
+  return making.spaced(making.device(first, ...), element, ends[1], ends[2], count)
+end
+
+function makers.eye(first, ...)
+  local element = primitives.check_type(first, ...)
+  primitives.check_no_more("it takes the rows, and then any columns", true, first + 3, ...)
+  local shape, context = primitives.check_shape(element, first + 1, ...), making.device(first, ...).context
+  shape = { shape[1], shape[2] or shape[1] }
+  local length, zero, one = math.min(shape[1], shape[2]), element ~= "bool" and 0, element == "bool" or 1
+  return function()
+    local result = primitives.new(context, element, shape):fill(zero)
+    primitives.view(result, length, { shape[2] + 1 }):fill(one):free()
+    return result
+  end
+end
+
 ---@param kernel string
 ---@param first integer
 ---@param ... any
----@return gpu.Buffer
+---@return function routine
 local function draw(kernel, first, ...)
   local element = primitives.check_type(first, ...)
   if not types.is_float(element) then
@@ -90,27 +150,28 @@ local function draw(kernel, first, ...)
       or "scale and convert for integers"
     refuse(first, "bf16, f16, f32 or f64 expected; " .. advice)
   end
-  local shape, device = primitives.check_shape(element, first + 1, ...), device_of(first, ...)
-  local seed, launch = primitives.draw()
-  local result = primitives.new(device.context, element, shape)
-  if result.count == 0 then
-    return result
-  end
+  local shape, device = primitives.check_shape(element, first + 1, ...), making.device(first, ...)
   local steps, lanes = device.group == 1 and 1024 or 4, element == "f64" and 2 or 4
-  local program = device.programs[kernel .. element]
-    or devices.open(device, kernel .. element, {
+  local count = views.count(shape)
+  local found = count > 0
+    and devices.kernel(device, kernel, {
       engine = "random",
       name = "random",
-      kernels = { kernel },
       operands = {},
       computed = types.computed[element],
       result = element,
       steps = steps,
       lanes = lanes,
     })
-  local groups = devices.divide_up(result.count, device.group * steps * lanes)
-  primitives.launch(program[kernel], groups, result, result.count, seed, launch)
-  return result
+  local groups = devices.divide_up(count, device.group * steps * lanes)
+  return function()
+    local seed, launch = primitives.draw()
+    local result = primitives.new(device.context, element, shape)
+    if found then
+      primitives.launch(found, groups, result, count, seed, launch)
+    end
+    return result
+  end
 end
 
 function makers.random(...)
@@ -120,3 +181,5 @@ end
 function makers.normal(...)
   return draw("normal_numbers", ...)
 end
+
+return making

@@ -1,171 +1,196 @@
 -- The reduce engine's schedule. A line is the elements that make one result. Each pass of
--- kernels/engines/reduce.cl cuts every line into parts, and reduces each part to one value. Passes
--- follow until one part is left.
+-- kernels/engines/reduce.cl cuts every line into parts, and reduces each part to one partial
+-- result. Passes follow until one part is left.
 
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
+local types = require "gpu.array.types"
 
+local discard, launch, temporary = primitives.discard, primitives.launch, primitives.temporary
 local divide_up = devices.divide_up
 
----Its scalar functions. It either adds from 0 with `combine`, or keeps one element by `displaces`.
+---A reduction whose types are settled. Its lists have an entry for each field of a partial result,
+---and all but the first two hold Lua expressions.
 ---@class gpu.array.Reduction
----@field name? string
----@field combine? string
----@field pair? string makes one value of the elements of two operands
----@field finish? string takes the total and the length of a line
----@field displaces? string
----@field u64? string the same for `u64`
----@field positions? boolean the result is where the element is
----@field advice? string for a wrong dimension
+---@field name string
+---@field fields string[] their names
+---@field types string[] all of one size, since Mesa 22's Rusticl copies padded structs wrongly
+---@field start string[] for no elements
+---@field first string[] for the element `x` at position `i`, and `y` of any second operand
+---@field join string[] of the fields, and of those of another partial, whose names end in 2
+---@field before_join? string statements that those may use
+---@field finish? string of the fields, the length `n` of a line, and `number`
+---@field spread? string in its place, for each element `x` and the fields
+---@field taken string the type of `x` and `y`
+---@field number? string the type of `number`
+---@field adds? boolean its one field is a sum, which can be compensated
+---@field ordered? boolean it uses `i`
+
+---@class gpu.array.Lines
+---@field count integer
+---@field length integer of each
+---@field across gpu.array.Walk from line to line
+---@field along gpu.array.Walk through one
 
 local reducing = {}
 
 local BATCH = 16 -- values that an item reads at once
-local SHORTEST_ROW = 64 -- that is worth a whole group
+local ITEMS = 131072 -- that keep a GPU busy
+local GROUPS = 8192 -- that hide the wait for the last of them
 local LONGEST_LOOP = 16384 -- on a device with short loops
 
----Enough parts to fill the device, and no more: the next pass reads them all again.
----@param device gpu.array.Device
----@param by_rows boolean a group takes each part; otherwise an item does
----@param lines integer
----@param length integer
----@return integer length of a part
-local function choose_chunk(device, by_rows, lines, length)
-  local wanted, grain, least = 262144, BATCH, 4
-  if device.group == 1 then
-    wanted, grain, least = 256, 16384, 1
-  elseif by_rows then
-    wanted, grain, least = 8192, device.group * BATCH, 2
-  end
-  if length <= grain * least then
-    return grain * least
-  end
-  local grains = math.max(divide_up(divide_up(length, divide_up(wanted, lines)), grain), least)
-  return grain
-    * (device.short_loops and math.min(grains, math.floor(LONGEST_LOOP / BATCH)) or grains)
-end
-
----@param length integer
----@param stride integer
----@param both? any there are two operands
----@return gpu.array.Walk
-local function walk_of(length, stride, both)
-  return { length, stride, both and stride or nil, rank = 1, narrow = false }
-end
-
----@param reduction gpu.array.Reduction
----@param a gpu.Buffer
----@param b? gpu.Buffer
+---@param ordered boolean|nil a line's elements must be visited in their order
+---@param shape integer[]
 ---@param chosen? table<integer, true> the dimensions to reduce, or all
----@return gpu.array.Walk across the lines
----@return gpu.array.Walk along one
----@return integer length of a line
-local function split(reduction, a, b, chosen)
-  if not chosen and a.dense and (not b or b.dense) then
-    local count = a.count
-    return walk_of(1, 0, b), walk_of(count, 1, b), count
-  end
-  local shape, strides = primitives.layout(a)
-  local others, across, along, length = b and select(2, primitives.layout(b)), {}, {}, 1
+---@param strides integer[]
+---@param others? integer[] those of a second operand
+---@return gpu.array.Lines
+function reducing.split(ordered, shape, chosen, strides, others)
+  local across, along, count, length = {}, {}, 1, 1
   for d = 1, #shape do
     local reduced = not chosen or chosen[d]
     across[d], along[d] = reduced and 1 or shape[d], reduced and shape[d] or 1
-    length = length * along[d]
+    count, length = count * across[d], length * along[d]
   end
-  return primitives.merge(false, across, strides, others),
-    primitives.merge(not reduction.positions, along, strides, others),
-    length
+  return {
+    count = count,
+    length = length,
+    across = primitives.merge(false, across, strides, others),
+    along = primitives.merge(not ordered, along, strides, others),
+  }
 end
 
----@class gpu.array.Pass
----@field a gpu.Buffer
----@field b? gpu.Buffer the second operand, or the positions that the last pass found
----@field across gpu.array.Walk
----@field along gpu.array.Walk
----@field by_rows? boolean
----@field later? boolean
+---@param lines gpu.array.Lines
+---@return boolean whether a line's elements are nearer to each other than the lines are
+function reducing.are_rows(lines)
+  local along, across = lines.along[lines.along.rank + 1], lines.across[lines.across.rank + 1]
+  return lines.count == 1 or along ~= 0 and (across == 0 or math.abs(along) <= math.abs(across))
+end
+
+---A line gets more items while each still has a batch to read, or the device has room for them.
+---@param device gpu.array.Device
+---@param lines gpu.array.Lines
+---@param by_rows boolean
+---@return integer shift a group takes 2^shift lines
+---@return integer chunk the length of a part
+local function share_on_gpu(device, lines, by_rows)
+  local count, length, shift, width = lines.count, lines.length, 8, 1
+  while shift > 0 do
+    local full, spare = count * width >= ITEMS, count <= 2 ^ (shift - 1)
+    if length <= width * (full and BATCH or 4) or not by_rows and not spare and (full or shift <= 5) then
+      break
+    end
+    shift, width = shift - 1, 2 * width
+  end
+  local groups, batch = divide_up(count, math.floor(2 ^ shift)), width * BATCH
+  local batches = math.max(divide_up(length, batch), 1)
+  if batches > 8 and groups < GROUPS / 4 then
+    batches = math.max(divide_up(batches, divide_up(GROUPS, groups)), 2)
+  end
+  return shift, batch * (device.short_loops and math.min(batches, math.floor(LONGEST_LOOP / BATCH)) or batches)
+end
+
+---Enough groups for the cores, each with enough work to repay its start.
+---@param lines gpu.array.Lines
+---@param by_rows boolean
+---@return integer shift
+---@return integer chunk
+local function share_on_cpu(lines, by_rows)
+  local shift, least = by_rows and 0 or 8, 16384
+  while shift < 8 and 2 ^ shift * lines.length < least do
+    shift = shift + 1
+  end
+  local groups = divide_up(lines.count, math.floor(2 ^ shift))
+  local grain = by_rows and least or 256
+  return shift, grain * math.max(divide_up(divide_up(lines.length, divide_up(256, groups)), grain), 1)
+end
+
+---@param device gpu.array.Device
+---@param lines gpu.array.Lines
+---@return boolean whether one pass can spread its results over the lines, and keep the device busy
+function reducing.can_spread(device, lines)
+  local longest = device.short_loops and 1024 or 65536
+  if device.group > 1 and not reducing.are_rows(lines) then
+    longest = lines.count < 4096 and 1024 or longest
+  elseif not device.short_loops then
+    longest = math.max(longest, lines.count * 2048)
+  end
+  return lines.length <= longest
+end
+
+---On a CPU, strides that are compiled in let the loop be vectorised.
+---@param walk gpu.array.Walk
+---@param needed? integer the second operand's stride, if only one will do
+---@return integer|false stride of the second operand, if the first one's is 1
+local function adjacency(walk, needed)
+  local second = walk[3] or 1
+  return walk.rank == 1 and walk[2] == 1 and (second == 1 or second == 0 and not needed) and second
+end
 
 ---@param reduction gpu.array.Reduction
 ---@param device gpu.array.Device
----@param computed string
+---@param lines gpu.array.Lines
+---@param operands (string|false)[] their types; none in a later pass
 ---@param result string
----@param pass gpu.array.Pass
----@return lightuserdata kernel
-local function find_kernel(reduction, device, computed, result, pass)
-  local across, along, first, second = pass.across, pass.along, pass.a.type, pass.b and pass.b.type
-  local name = pass.by_rows and "rows" or "columns"
-  local adjacent = along.rank == 1 and along[2] == 1 and (along[3] or 1) == 1
-  local narrow = across.rank + along.rank > 2 and across.narrow and along.narrow
-  local layout = across.rank * 100 + along.rank * 10 + (adjacent and 1 or 0) + (narrow and 2 or 0)
-  local key = reduction.name .. name .. first .. (second or "") .. computed .. result .. layout
-  local program = device.programs[key]
-    or devices.open(device, key, {
-      engine = "reduce",
-      name = reduction.name,
-      kernels = { name },
-      reduction = reduction,
-      operands = { first, second },
-      computed = computed,
-      result = result,
-      across = across.rank,
-      along = along.rank,
-      adjacent = adjacent,
-      narrow = narrow,
-    })
-  return program[name]
+---@param whole integer the length of the first pass's lines
+---@return fun(result: gpu.Buffer, a: gpu.Buffer, b: gpu.Buffer|false, number: integer)
+local function prepare(reduction, device, lines, operands, result, whole)
+  local count, length, across, along = lines.count, lines.length, lines.across, lines.along
+  local on_cpu, by_rows = device.group == 1, reducing.are_rows(lines)
+  local shift, chunk
+  if on_cpu then
+    by_rows = by_rows or count < 8 or reduction.spread ~= nil
+    shift, chunk = share_on_cpu(lines, by_rows)
+  else
+    shift, chunk = share_on_gpu(device, lines, by_rows)
+  end
+  chunk = reduction.spread and math.max(length, 1) or chunk
+  local parts = math.max(divide_up(length, chunk), 1)
+  local kernel = devices.kernel(device, "reduce", {
+    engine = "reduce",
+    name = reduction.name,
+    reduction = reduction,
+    operands = operands,
+    computed = reduction.types[1],
+    result = result,
+    later = not operands[1],
+    walked = along[2 * along.rank + 1] and 2 or 1,
+    across = across.rank,
+    along = along.rank,
+    columns = on_cpu and not by_rows,
+    adjacent = on_cpu and (by_rows and adjacency(along) or not by_rows and adjacency(across, 1)),
+    narrow = across.narrow and along.narrow and count * length < 2 ^ 30,
+  })
+  local groups = divide_up(count, math.floor(2 ^ shift)) * parts
+  local words = { count, length, parts, chunk, whole, shift, by_rows and 1 or 0 }
+  if parts == 1 then
+    return function(made, a, b, number)
+      launch(kernel, groups, made, false, a, b, number, words, across, along)
+    end
+  end
+  local strides = by_rows and { parts, 1 } or { 1, count }
+  local later = reducing.split(true, { count, parts }, { [2] = true }, strides)
+  local finish, context = prepare(reduction, device, later, {}, result, whole), device.context
+  local bytes = count * parts * #reduction.types * types.size[reduction.types[#reduction.types]]
+  return function(made, a, b, number)
+    local partials = temporary(context, "u8", bytes)
+    launch(kernel, groups, false, partials, a, b, number, words, across, along)
+    finish(made, partials, false, number)
+    discard(partials)
+  end
 end
 
 ---@param reduction gpu.array.Reduction
 ---@param device gpu.array.Device
----@param computed string
----@param result gpu.Buffer dense, with an element for each line
----@param a gpu.Buffer
----@param b? gpu.Buffer of the same shape
----@param chosen? table<integer, true> the dimensions to reduce, or all
-function reducing.run(reduction, device, computed, result, a, b, chosen)
-  local lines, across, along, length = result.count, split(reduction, a, b, chosen)
-  local pass, whole = { a = a, b = b, across = across, along = along }, length
-  while lines > 0 do
-    across, along = pass.across, pass.along
-    local finer = math.abs(along[along.rank + 1]) <= math.abs(across[across.rank + 1])
-    pass.by_rows = lines == 1 or length >= SHORTEST_ROW and finer
-    local chunk = choose_chunk(device, pass.by_rows, lines, length)
-    local parts = length > chunk and divide_up(length, chunk) or 1
-    local values, positions = not reduction.positions and result, reduction.positions and result
-    if parts > 1 then
-      values = primitives.temporary(device.context, computed, lines * parts)
-      positions = positions and primitives.temporary(device.context, "i64", lines * parts)
-    end
-    primitives.launch(
-      find_kernel(reduction, device, computed, values and values.type or computed, pass),
-      pass.by_rows and lines * parts or divide_up(lines * parts, device.group),
-      values,
-      positions or false,
-      pass.a,
-      pass.b or false,
-      lines,
-      length,
-      parts,
-      chunk,
-      parts > 1 and 1 or whole,
-      across,
-      along
-    )
-    if pass.later then
-      primitives.discard(pass.a)
-    end
-    if pass.later and pass.b then
-      primitives.discard(pass.b)
-    end
-    if parts == 1 then
-      return
-    end
-    -- Neighbouring items have written their parts side by side.
-    across = walk_of(lines, pass.by_rows and parts or 1, positions)
-    along = walk_of(parts, pass.by_rows and 1 or lines, positions)
-    pass = { a = values, b = positions or nil, across = across, along = along, later = true }
-    length = parts
+---@param lines gpu.array.Lines
+---@param operands (string|false)[] their types
+---@param result string the type of a new buffer with an element for each line, or to spread over
+---@return fun(result: gpu.Buffer, a: gpu.Buffer, b: gpu.Buffer|false, number: integer)
+function reducing.prepare(reduction, device, lines, operands, result)
+  if lines.count == 0 or reduction.spread and lines.length == 0 then
+    return function() end
   end
+  return prepare(reduction, device, lines, operands, result, lines.length)
 end
 
 return reducing

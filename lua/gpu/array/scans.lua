@@ -1,129 +1,208 @@
--- Running sums, and what is built on them: the schedule of kernels/engines/scan.cl.
+-- cumsum and cumprod: the schedule of kernels/engines/scan.cl.
 
 local check = require "gpu.array.check"
-local copies = require "gpu.array.copies"
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
+local reducing = require "gpu.array.reducing"
 local types = require "gpu.array.types"
+local views = require "gpu.array.views"
 
-local methods = primitives.methods
+local divide_up, launch, methods = devices.divide_up, primitives.launch, primitives.methods
 
 local scans = {}
 
----@class gpu.array.Scan
----@field name string
----@field device gpu.array.Device
----@field source gpu.Buffer
----@field walk gpu.array.Walk|{rank: 0} over the source, with no dimensions if it is dense
----@field result string
----@field steps integer elements of each item
----@field tiles integer each of which a group takes
+local COMBINE = { cumsum = "a + b", cumprod = "a * b" }
+local NEUTRAL = { cumsum = 0, cumprod = 1 }
 
----@param name string
----@param source gpu.Buffer
----@return gpu.array.Scan
-local function begin(name, source)
-  local device, floats = devices.of(source), types.is_float(source.type)
-  local result = floats and source.type or "i64"
-  -- A tile lies in local memory; on a CPU its length bounds the rounding error of a plain loop.
-  local steps = device.group == 1 and (floats and 64 or 1024) or types.size[result] == 8 and 8 or 16
-  local shape, strides = primitives.layout(source)
+---@class gpu.array.Scan
+---@field name "cumsum"|"cumprod"
+---@field device gpu.array.Device
+---@field source string the type of the elements
+---@field shape integer[]
+---@field strides integer[]
+---@field d? integer the dimension, or all in their order
+---@field result string
+
+---@class gpu.array.ScanSchedule
+---@field kernel "rows"|"columns"
+---@field steps integer elements that an item holds at once
+---@field chunk integer
+---@field parts integer of each line
+---@field groups integer
+---@field few integer parts that a kernel can combine for itself
+---@field segmented? boolean
+---@field walks table<string, gpu.array.Walk>
+
+---@param scan gpu.array.Scan
+---@param lines gpu.array.Lines
+---@return gpu.array.ScanSchedule
+local function by_rows(scan, lines)
+  local shape, strides, made = { table.unpack(scan.shape) }, { table.unpack(scan.strides) }, views.dense_strides(scan.shape)
+  for _, list in next, scan.d and { shape, strides, made } or {} do
+    table.insert(list, (table.remove(list, scan.d)))
+  end
+  local walk = primitives.merge(false, shape, strides, made)
+  if walk.rank == 1 and walk[2] == 1 then
+    walk = { rank = 0, narrow = walk.narrow }
+  end
+  local steps = primitives.quotient(64, math.max(types.size[scan.result], 4))
+  local tile, length = scan.device.group * steps, lines.length
+  local each = lines.count > 1 and primitives.quotient(tile, length) or 0
+  local parts = divide_up(length, tile)
   return {
-    name = name,
-    device = device,
-    source = source,
-    walk = source.dense and { rank = 0 } or primitives.merge(false, shape, strides),
-    result = result,
+    kernel = "rows",
     steps = steps,
-    tiles = devices.divide_up(source.count, device.group * steps),
+    segmented = each > 1,
+    chunk = each > 1 and each * length or tile,
+    parts = parts,
+    groups = each > 1 and divide_up(lines.count, each) or lines.count * parts,
+    few = 1024,
+    walks = { ALONG = walk },
+  }
+end
+
+---On a CPU, short parts bound the rounding error of a plain loop, and keep columns in the cache.
+---@param scan gpu.array.Scan
+---@param lines gpu.array.Lines
+---@return gpu.array.ScanSchedule
+local function by_columns(scan, lines)
+  local device, count, length = scan.device, lines.count, lines.length
+  local chunk = length <= 64 and 64 or 32 * divide_up(divide_up(length, divide_up(131072, count)), 32)
+  if device.group == 1 then
+    local exact = not types.is_float(scan.result) and count == 1
+    chunk = count >= 16 and reducing.are_rows(lines) and length or exact and 4096 or 128
+  end
+  chunk = device.short_loops and math.min(chunk, 8192) or chunk
+  local parts = divide_up(length, chunk)
+  return {
+    kernel = "columns",
+    steps = device.group == 1 and 1 or 8,
+    chunk = chunk,
+    parts = parts,
+    groups = divide_up(count * parts, device.group),
+    few = 16,
+    walks = { ACROSS = lines.across, ALONG = lines.along },
   }
 end
 
 ---@param scan gpu.array.Scan
----@param kernel "totals"|"scan"|"compact"
----@param result gpu.Buffer
----@param before gpu.Buffer|false the sum up to the end of each tile
----@param kept? gpu.Buffer
-local function launch(scan, kernel, result, before, kept)
-  local source, walk, device = scan.source, scan.walk, scan.device
-  local moved = kept and types.bits[kept.type]
-  local key = scan.name
-    .. kernel
-    .. source.type
-    .. (moved or "")
-    .. walk.rank
-    .. tostring(walk.narrow)
-  local program = device.programs[key]
-    or devices.open(device, key, {
-      engine = "scan",
+---@param schedule gpu.array.ScanSchedule
+---@param totals boolean
+---@return lightuserdata
+local function find_kernel(scan, schedule, totals)
+  local c, ranks, narrow = types.computed[scan.result], {}, true
+  local result = totals and c or scan.result
+  for name, walk in next, schedule.walks do
+    ranks[name], narrow = walk.rank, narrow and walk.narrow and schedule.groups < 2 ^ 18
+  end
+  return devices.kernel(scan.device, schedule.kernel, {
+    name = scan.name,
+    files = { "engines/layout.cl", "engines/group_scan.cl", "engines/scan.cl" },
+    operands = { scan.source },
+    taken = { c },
+    computed = c,
+    result = result,
+    steps = schedule.steps,
+    walks = ranks,
+    walked = 2,
+    narrow = narrow,
+    defines = { SCANNED = "C", NEUTRAL = "neutral()", TOTALS = totals, SEGMENTED = schedule.segmented or false },
+    functions = {
+      devices.scalar("combine", "a, b", COMBINE[scan.name], c, c, c),
+      devices.scalar("neutral", "", types.literal(c, NEUTRAL[scan.name]), c),
+      devices.scalar("store", "a", "a", result, c),
+    },
+  })
+end
+
+---@param scan gpu.array.Scan of at least one element
+---@return fun(result: gpu.Buffer, source: gpu.Buffer)
+local function prepare(scan)
+  local device, chosen = scan.device, scan.d and { [scan.d] = true }
+  local lines = reducing.split(true, scan.shape, chosen, scan.strides, views.dense_strides(scan.shape))
+  -- Either walk's last stride is the result's, which is 1 along the last dimension.
+  local rows = device.group > 1 and (lines.count == 1 or lines.along[3 * lines.along.rank] == 1)
+  local schedule = (rows and by_rows or by_columns)(scan, lines)
+  local groups, parts, across, along =
+    schedule.groups, schedule.parts, schedule.walks.ACROSS or {}, schedule.walks.ALONG
+  local kernel, many = find_kernel(scan, schedule, false), parts > schedule.few
+  local words = { lines.count, lines.length, parts, schedule.chunk, many and 1 or 0 }
+  if parts == 1 then
+    return function(result, source)
+      launch(kernel, groups, result, source, false, words, across, along)
+    end
+  end
+  local add_up, c, context = find_kernel(scan, schedule, true), types.computed[scan.result], device.context
+  local shape = rows and { lines.count, parts } or { parts, lines.count }
+  local sum = many
+    and prepare({
       name = scan.name,
-      kernels = { kernel },
-      combine = "function(a, b) return a + b end",
-      operands = { source.type, moved },
-      computed = types.computed[scan.result],
-      result = scan.result,
-      steps = scan.steps,
-      rank = walk.rank,
-      narrow = walk.narrow,
+      device = device,
+      source = c,
+      shape = shape,
+      strides = views.dense_strides(shape),
+      d = rows and 2 or 1,
+      result = c,
     })
-  primitives.launch(
-    program[kernel],
-    scan.tiles,
-    result,
-    source,
-    before,
-    kept or false,
-    source.count,
-    walk
-  )
+  return function(result, source)
+    local totals = primitives.temporary(context, c, shape)
+    launch(add_up, groups, totals, source, false, words, across, along)
+    if sum then
+      local sums = primitives.temporary(context, c, shape)
+      sum(sums, totals)
+      primitives.discard(totals)
+      totals = sums
+    end
+    launch(kernel, groups, result, source, totals, words, across, along)
+    primitives.discard(totals)
+  end
 end
 
----@param scan gpu.array.Scan
----@return gpu.Buffer sums a temporary, with the sum up to the end of each tile
-local function sum_tiles(scan)
-  local totals = primitives.temporary(scan.device.context, types.computed[scan.result], scan.tiles)
-  launch(scan, "totals", totals, false)
-  local sums = scans.sums(totals, primitives.temporary)
-  primitives.discard(totals)
-  return sums
+---@param name "cumsum"|"cumprod"
+---@param source gpu.Buffer
+---@param d? integer
+---@param make fun(context: lightuserdata, element: string, shape: integer[]): gpu.Buffer
+---@return fun(source: gpu.Buffer): gpu.Buffer
+local function make_routine(name, source, d, make)
+  local device, result, shape, strides = devices.of(source), types.of_totals(source.type), primitives.layout(source)
+  local scan = { name = name, device = device, source = source.type, shape = shape, strides = strides, d = d, result = result }
+  local run, made = source.count > 0 and prepare(scan), d and shape or { source.count }
+  return function(given)
+    local sums = make(device.context, result, made)
+    if run then
+      run(sums, given)
+    end
+    return sums
+  end
 end
+
+local sum_all = primitives.remember(function(source, visible)
+  return make_routine("cumsum", source, nil, visible and primitives.new or primitives.temporary)
+end)
 
 ---@param source gpu.Buffer
----@param make fun(context: lightuserdata, element: string, count: integer): gpu.Buffer
----@return gpu.Buffer sums
+---@param make function `primitives.new` or `primitives.temporary`
+---@return gpu.Buffer sums over all elements
 function scans.sums(source, make)
-  local scan = begin("cumsum", source)
-  local result = make(scan.device.context, scan.result, source.count)
-  local before = scan.tiles > 1 and sum_tiles(scan)
-  if scan.tiles > 0 then
-    launch(scan, "scan", result, before)
-  end
-  if before then
-    primitives.discard(before)
-  end
-  return result
+  return sum_all(source, make == primitives.new)
 end
 
----@param source gpu.Buffer
----@param flags gpu.Buffer dense, with 0 or 1 for each element
----@return gpu.Buffer kept the elements whose flag is 1
-function scans.flagged(source, flags)
-  local scan = begin("filter", flags)
-  if scan.tiles == 0 then
-    return primitives.new(scan.device.context, source.type, 0)
-  end
-  local before, dense = sum_tiles(scan), copies.dense(source)
-  local result =
-    primitives.new(scan.device.context, source.type, primitives.read_last(before) --[[@as integer]])
-  launch(scan, "compact", result, before, dense)
-  primitives.discard(before)
-  copies.release(dense, source)
-  return result
+---@param name "cumsum"|"cumprod"
+---@param ... any
+---@return function routine
+local function accumulate(name, ...)
+  local source = check.operand(1, ...)
+  local d = select(2, ...) ~= nil and check.dimension(#source.shape, "", 2, ...) or nil
+  primitives.check_no_more("it goes along one dimension", true, 3, ...)
+  return make_routine(name, source, d, primitives.new)
 end
 
 function methods.cumsum(...)
-  primitives.check_no_more("it runs over all elements", false, 2, ...)
-  return scans.sums(check.operand(1, ...), primitives.new)
+  return accumulate("cumsum", ...)
+end
+
+function methods.cumprod(...)
+  return accumulate("cumprod", ...)
 end
 
 return scans

@@ -42,6 +42,19 @@ function types.as_complex(element)
   return (element == "c128" or types.as_float(element) == "f64") and "c128" or "c64"
 end
 
+---@param element string
+---@return string type of its sums and products
+function types.of_totals(element)
+  return (types.is_float(element) or types.real[element]) and element or "i64"
+end
+
+---@param element string
+---@param value integer
+---@return string expression of that value, for a scalar function
+function types.literal(element, value)
+  return types.real[element] and "complex(" .. value .. ", 0)" or tostring(value)
+end
+
 ---@param a string
 ---@param b string
 ---@return string? type of two buffers together, unless a signed type would have to be unsigned

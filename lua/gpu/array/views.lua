@@ -8,6 +8,26 @@ local methods, refuse, view = primitives.methods, primitives.refuse, primitives.
 
 local views = {}
 
+---@param shape integer[]
+---@return integer count of its elements
+function views.count(shape)
+  local count = 1
+  for d = 1, #shape do
+    count = count * shape[d]
+  end
+  return count
+end
+
+---@param shape integer[]
+---@return integer[] strides of a dense buffer
+function views.dense_strides(shape)
+  local strides, stride = { table.unpack(shape) }, 1
+  for d = #shape, 1, -1 do
+    strides[d], stride = stride, stride * math.max(shape[d], 1)
+  end
+  return strides
+end
+
 ---@param ... any
 ---@return gpu.Buffer buffer that is the first argument
 ---@return integer[] shape

@@ -91,7 +91,8 @@ function device:load(path) end
 
 ---An array on a device. `#b` is its first dimension. Arithmetic is by element, between buffers or
 ---with a number, and shapes broadcast as NumPy's do. `b[{ s1, s2 }]` is a slice, in which each `s`
----is a number, `{}`, `{ i }` or `{ first, last, step }`.
+---is a number, `{}`, `{ i }` or `{ first, last, step }`. `b[indices]` is `take`, and `b[mask]`
+---selects elements or rows. All can be assigned to.
 ---
 ---```lua
 ---local m = gpu.buffer("i32", { { 1, 2, 3 }, { 4, 5, 6 } })
@@ -108,6 +109,7 @@ function device:load(path) end
 ---@field device gpu.Device
 ---@field [integer] any an element, or a row as a view; `nil` outside the buffer
 ---@field [table] any a slice as a view, or one element
+---@field [userdata] any a copy of what indices or a mask pick
 ---@operator len: integer
 ---@operator add(gpu.Buffer|number|gpu.Complex): gpu.Buffer
 ---@operator sub(gpu.Buffer|number|gpu.Complex): gpu.Buffer

@@ -46,62 +46,13 @@ function buffer:assign(f, ...) end
 ---@return gpu.Buffer
 function buffer:filter(f) end
 
----Folds `initial` and then all the elements, in their order. `f` must be associative.
+---Folds `initial` and then all the elements, in their order; or each line along a dimension. `f`
+---must be associative.
 ---@param f fun(a: number, b: number): number
 ---@param initial number|boolean
 ---@return any
+---@overload fun(self, f: function, initial: number|boolean, d: integer|gpu.Reducing): gpu.Buffer
 function buffer:reduce(f, initial) end
-
----The sum of all elements. Integers add as `i64`. With dimensions, each reduction gives a buffer
----that keeps those with length 1. A negative one counts from the end.
----
----```lua
----local m = gpu.buffer("i32", { { 1, 2, 3 }, { 4, 5, 6 } })
----print(m:sum(), m:sum(2).shape) --> 21  {2, 1}
----```
----@return number
----@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
-function buffer:sum() end
-
----The mean, as a float, of all elements or along a dimension.
----@return number
----@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
-function buffer:mean() end
-
----The least element, of all or along a dimension; NaN if there is one.
----@return number
----@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
-function buffer:min() end
-
----The greatest element, of all or along a dimension; NaN if there is one.
----@return number
----@overload fun(self, dimension: integer, ...: integer): gpu.Buffer
-function buffer:max() end
-
----The position of the first least element or NaN, among all or along a dimension.
----@return integer
----@overload fun(self, dimension: integer): gpu.Buffer
-function buffer:argmin() end
-
----The position of the first greatest element or NaN, among all or along a dimension.
----@return integer
----@overload fun(self, dimension: integer): gpu.Buffer
-function buffer:argmax() end
-
----The sum of the products with a buffer of the same shape, of all elements or along a dimension.
----@param other gpu.Buffer
----@return number
----@overload fun(self, other: gpu.Buffer, dimension: integer, ...: integer): gpu.Buffer
-function buffer:dot(other) end
-
----Running sums over all elements, in a flat buffer. Integers give `i64`.
----@return gpu.Buffer
-function buffer:cumsum() end
-
----The rows, or elements, at the indices, in their shape.
----@param indices gpu.Buffer|table
----@return gpu.Buffer
-function buffer:take(indices) end
 
 ---A copy with two dimensions exchanged; without them, a matrix's rows and columns.
 ---@param d1? integer
@@ -123,6 +74,76 @@ function gpu.range(type, first, last, step) end
 ---@param step? number
 ---@return gpu.Buffer
 function device:range(type, first, last, step) end
+
+---`n` evenly spaced values, with both ends.
+---
+---```lua
+---print(gpu.linspace("f32", 0, 1, 3)) --> f32[3] on cuda:0 {0.0, 0.5, 1.0}
+---```
+---@param type gpu.Type
+---@param first number
+---@param last number
+---@param n integer
+---@return gpu.Buffer
+function gpu.linspace(type, first, last, n) end
+
+---@param type gpu.Type
+---@param first number
+---@param last number
+---@param n integer
+---@return gpu.Buffer
+function device:linspace(type, first, last, n) end
+
+---A matrix with ones on its diagonal. It is square unless it is given its columns.
+---
+---```lua
+---print(gpu.eye("i32", 3)[2]) --> i32[3] on cuda:0 {0, 1, 0}
+---```
+---@param type gpu.Type
+---@param n integer
+---@param columns? integer
+---@return gpu.Buffer
+function gpu.eye(type, n, columns) end
+
+---@param type gpu.Type
+---@param n integer
+---@param columns? integer
+---@return gpu.Buffer
+function device:eye(type, n, columns) end
+
+---Uniform integers from `low` to `high`, with both ends.
+---
+---```lua
+---print(gpu.integers("u8", 1, 6, 1000):max()) --> 6
+---```
+---@param type gpu.Type
+---@param low integer
+---@param high integer
+---@param n integer|gpu.Shape
+---@param ... integer
+---@return gpu.Buffer
+function gpu.integers(type, low, high, n, ...) end
+
+---@param type gpu.Type
+---@param low integer
+---@param high integer
+---@param n integer|gpu.Shape
+---@param ... integer
+---@return gpu.Buffer
+function device:integers(type, low, high, n, ...) end
+
+---The integers from 1 to `n` in a random order, as `i64`.
+---
+---```lua
+---print(gpu.permutation(4):sum()) --> 10
+---```
+---@param n integer
+---@return gpu.Buffer
+function gpu.permutation(n) end
+
+---@param n integer
+---@return gpu.Buffer
+function device:permutation(n) end
 
 ---Uniform numbers in [0, 1).
 ---@param type gpu.FloatType

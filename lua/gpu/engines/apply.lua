@@ -14,13 +14,14 @@ local WIDE_LOAD = 16
 ---@return integer count of the engine's own parameters, which come before the function's
 local function count_parameters(description, group)
   if description.engine == "runs" then
-    return 10 + 2 * description.rank
+    return 12 + 2 * description.rank
   end
   local inputs = 0
   for _, element in ipairs(description.operands) do
     inputs = inputs + (element and 1 or 0)
   end
-  return 2 * inputs + (group == 1 and 4 or 3) + description.rank * (inputs + 3)
+  local schedule = (group == 1 and 1 or 0) + (description.tiled and 1 or 0)
+  return 3 + 2 * inputs + schedule + description.rank * (inputs + 3)
 end
 
 ---@param values lightuserdata
@@ -41,7 +42,9 @@ function apply.plan(values, request)
     return plan
   end
   description.result = plan.result
-  plan.lanes = math.min(description.lanes or 1, WIDE_LOAD // elements[plan.result].size)
+  local wide = description.rank == 0 or description.steps and description.steps:find("^1")
+  plan.lanes = description.lanes or 1
+  plan.lanes = math.min(plan.lanes, wide and WIDE_LOAD // elements[plan.result].size or plan.lanes)
   description.lanes = plan.lanes
   local template =
     require("gpu.engines.templates." .. description.engine)(description, request.home)

@@ -24,7 +24,7 @@ local AS_COMPLEX = {
 
 ---Plain data that tells one of an operation's programs from every other.
 ---@class gpu.engines.Description
----@field engine string a file of templates/
+---@field engine? string a file of templates/
 ---@field name string of the operation
 ---@field operands (string|false)[] each buffer's type, or false for a number
 ---@field kernels? string[] those of the file that are wanted

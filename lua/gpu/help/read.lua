@@ -10,6 +10,8 @@ local FILES = {
   "views",
   "operations",
   "comparing",
+  "reducing",
+  "picking",
   "mathematics",
   "complex",
   "sorting",

@@ -87,15 +87,22 @@ static int get_field(lua_State *L) {
   return 1;
 }
 
+/* The family that handles argument 2 as a key, if that is a slice or a buffer. */
+static const char *family_of_key(lua_State *L, const gpu_state *state) {
+  if (lua_istable(L, 2)) return "gpu.array.slices";
+  return gpu_lua_test(L, state, 2, GPU_SLOT_BUFFER) ? "gpu.array.masking" : NULL;
+}
+
 static int get(lua_State *L) {
   if (lua_type(L, 2) == LUA_TSTRING) return get_field(L);
   gpu_state *state = gpu_lua_state(L);
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, 1);
   size_t position;
   if (!to_position(L, buffer, &position)) {
-    if (!lua_istable(L, 2)) return 0;
+    const char *family = family_of_key(L, state);
+    if (!family) return 0;
     lua_settop(L, 2);
-    gpu_family_call(L, state, "gpu.array.slices", "get", 2, 1);
+    gpu_family_call(L, state, family, "get", 2, 1);
     return 1;
   }
   if (buffer->layout.rank > 1) return push_row(L, state, buffer, position);
@@ -114,9 +121,10 @@ static int set(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, 1);
   lua_settop(L, 3);
-  if (lua_istable(L, 2)) {
+  const char *family = family_of_key(L, state);
+  if (family) {
     gpu_lua_check_writable(L, buffer);
-    gpu_family_call(L, state, "gpu.array.slices", "set", 3, 0);
+    gpu_family_call(L, state, family, "set", 3, 0);
     return 0;
   }
   size_t position;

@@ -4,26 +4,18 @@
 #include "lua/buffer/element.h"
 #include "lua/buffer/transfer.h"
 #include "lua/dispatch/applied.h"
+#include "lua/dispatch/schedule.h"
 
 #include <string.h>
 
 #define MOST_VALUES 8 /* that a rule takes */
-#define WIDE_LOAD 16  /* bytes */
 #define CPU_GROUPS 64 /* at least, where it can: the function may be slow and its buffer short */
 #define CPU_STEPS 512 /* at most, for each of them */
 #define NUMBER GPU_TYPE_COUNT
 
-/* All that tells one kernel of a function from another. */
-typedef struct {
-  unsigned char result, inputs[GPU_MAX_INPUTS];
-  unsigned char rank; /* 0 if all are dense and of one count */
-  unsigned char lanes, narrow, filters;
-  char steps[GPU_MAX_OPERANDS]; /* along the fastest dimension: '1', '0', or 'n' for any other */
-} schedule;
-
 typedef struct variant {
   const gpu_context *context;
-  schedule schedule;
+  gpu_schedule schedule;
   unsigned numbers; /* a bit for each value that is no buffer */
   gpu_kernel *kernel;
   struct variant *next;
@@ -47,7 +39,7 @@ typedef struct {
   const gpu_buffer *inputs[GPU_MAX_INPUTS];
   uint64_t numbers[2 * MOST_VALUES]; /* a c128 takes two */
   unsigned number_bits;
-  schedule schedule;
+  gpu_schedule schedule;
   gpu_walk walk;
   gpu_arguments arguments;
 } job;
@@ -87,60 +79,16 @@ static bool begin(job *self, const gpu_rule *rule, const gpu_buffer *target) {
   return true;
 }
 
-/* Whether operand `n` can be moved in wide loads: every run of `lanes` starts at a multiple. */
-static bool is_aligned(const gpu_walk *walk, int n, const gpu_buffer *buffer, size_t lanes) {
-  size_t all = walk->lengths[0] | buffer->offset / gpu_type_sizes[buffer->layout.type];
-  for (int d = 1; d < walk->rank; d++) all |= (size_t)walk->strides[n][d];
-  return walk->strides[n][0] == 1 && all % lanes == 0;
-}
-
-static GPU_RARE void choose_strided(job *self, const gpu_buffer *result, bool positions) {
-  gpu_walk *walk = &self->walk;
-  schedule *chosen = &self->schedule;
-  gpu_walk_begin(walk, &self->layout);
-  gpu_walk_add(walk, result);
-  for (int n = 0; n < self->count; n++) gpu_walk_add(walk, self->inputs[n]);
-  if (positions) gpu_walk_add(walk, &(gpu_buffer){.layout = self->layout});
-  gpu_walk_merge(walk, true);
-  bool flat = walk->rank == 1, on_cpu = gpu_group_size(self->context->device) == 1;
-  for (int n = 0; n < walk->count; n++) flat &= walk->strides[n][0] == 1;
-  if (flat) return;
-  chosen->rank = (unsigned char)walk->rank;
-  chosen->narrow = gpu_walk_is_narrow(walk);
-  /* A CPU's compiler finds the wide loads itself. */
-  if (chosen->lanes > 4) chosen->lanes = 4;
-  if (on_cpu || !is_aligned(walk, 0, result, chosen->lanes)) chosen->lanes = 1;
-  for (int n = 0; n < walk->count; n++) {
-    const gpu_buffer *buffer = n > 0 && n <= self->count ? self->inputs[n - 1] : result;
-    bool adjacent = on_cpu ? walk->strides[n][0] == 1
-                           : chosen->lanes > 1 && is_aligned(walk, n, buffer, chosen->lanes);
-    bool same = walk->strides[n][0] == 0 && (on_cpu || chosen->lanes > 1);
-    chosen->steps[n] = (char)(adjacent ? '1' : same ? '0' : 'n');
-  }
-}
-
 /* Without a `target` the result is a new buffer, whose type may be NUMBER until it is known. */
 static void choose(job *self, const gpu_buffer *target, bool positions) {
-  schedule *chosen = memset(&self->schedule, 0, sizeof self->schedule);
-  size_t widest = self->layout.type == NUMBER ? 1 : gpu_type_sizes[self->layout.type];
-  bool flat = !target || !target->strided;
-  chosen->result = (unsigned char)self->layout.type;
-  for (int n = 0; n < self->count; n++) {
-    const gpu_buffer *input = self->inputs[n];
-    chosen->inputs[n] = (unsigned char)(input->layout.type + 1);
-    widest = gpu_larger(widest, gpu_type_sizes[input->layout.type]);
-    flat &= !input->strided && gpu_layout_same_shape(&input->layout, &self->layout);
-  }
-  chosen->lanes = (unsigned char)(WIDE_LOAD / widest);
-  if (flat) return;
-  gpu_buffer fresh = {.layout = self->layout};
-  fresh.layout.type = GPU_U8;
-  choose_strided(self, target ? target : &fresh, positions);
+  gpu_schedule_choose(&self->schedule, &self->walk,
+                      &(gpu_work){&self->layout, target, self->inputs, self->count, positions,
+                                  gpu_group_size(self->context->device) == 1});
 }
 
 /* Pushes the description of a kernel, all but a rule's part of it. */
 static void describe(lua_State *L, const job *self) {
-  const schedule *chosen = &self->schedule;
+  const gpu_schedule *chosen = &self->schedule;
   lua_newtable(L);
   gpu_lua_set_text(L, "engine", "elementwise");
   gpu_lua_set_text(L, "name", chosen->filters ? "filter" : "map");
@@ -148,6 +96,7 @@ static void describe(lua_State *L, const job *self) {
   gpu_lua_set_integer(L, "rank", chosen->rank);
   gpu_lua_set_integer(L, "lanes", chosen->lanes);
   gpu_lua_set_boolean(L, "narrow", chosen->narrow);
+  gpu_lua_set_boolean(L, "tiled", chosen->tiled);
   lua_pushlstring(L, chosen->steps, sizeof chosen->steps);
   lua_setfield(L, -2, "steps");
   lua_newtable(L);
@@ -174,11 +123,16 @@ static size_t list_arguments(job *self, const gpu_buffer *result, size_t lanes) 
   for (int n = 0; n < self->number_count; n++) gpu_arguments_add_word(list, self->numbers[n]);
   gpu_arguments_add_word(list, count);
   if (group == 1) gpu_arguments_add_word(list, steps);
+  size_t groups = gpu_divide_up(count, group * steps * lanes), shift;
+  if (self->schedule.tiled) {
+    groups = gpu_schedule_tiles(&self->walk, &shift);
+    gpu_arguments_add_word(list, shift);
+  }
   for (int n = -1; self->schedule.rank > 0 && n < self->walk.count; n++)
     for (int d = 0; d < self->walk.rank; d++)
       gpu_arguments_add_word(list,
                              n < 0 ? self->walk.lengths[d] : (uint64_t)self->walk.strides[n][d]);
-  return gpu_divide_up(count, group * steps * lanes);
+  return groups;
 }
 
 static GPU_RARE variant *add_variant(job *self, gpu_rule *rule) {
@@ -297,7 +251,7 @@ static int make_rule(lua_State *L) {
 
 /* A script's function takes any count of numbers, so its key lists which values are those. */
 typedef struct {
-  schedule schedule;
+  gpu_schedule schedule;
   unsigned char places[GPU_MAX_INPUTS * sizeof(int) + sizeof(int)];
   const job *job;
 } function_key;

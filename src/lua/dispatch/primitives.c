@@ -30,6 +30,7 @@ static int traits(lua_State *L) {
   gpu_lua_set_text(L, "id", context->device->id);
   gpu_lua_set_integer(L, "group", gpu_group_size(context->device));
   gpu_lua_set_boolean(L, "f64", context->device->f64);
+  gpu_lua_set_boolean(L, "atomics64", context->device->atomics64);
   gpu_lua_set_boolean(L, "short_loops", context->device->short_loops);
   gpu_lua_set_boolean(L, "has_library", context->backend->matmul != NULL);
   gpu_lua_set_boolean(L, "reaches_pinned", context->backend->has.pinned_arguments);
@@ -126,6 +127,16 @@ static int from_table(lua_State *L) {
 
 static int copy(lua_State *L) {
   gpu_lua_copy(L, gpu_lua_state(L), 1, 2);
+  return 0;
+}
+
+static int overlap(lua_State *L) {
+  lua_pushboolean(L, gpu_buffers_overlap(buffer_at(L, 1), buffer_at(L, 2)));
+  return 1;
+}
+
+static int check_writable(lua_State *L) {
+  gpu_lua_check_writable(L, buffer_at(L, 1));
   return 0;
 }
 
@@ -238,6 +249,8 @@ int gpu_primitives_open(lua_State *L) {
                                  {"discard", discard},
                                  {"from_table", from_table},
                                  {"copy", copy},
+{"overlap", overlap},
+{"check_writable", check_writable},
                                  {"check_may_read", check_may_read},
                                  {"read_last", read_last},
                                  {"kernels", open_kernels},

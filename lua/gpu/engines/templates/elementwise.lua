@@ -28,6 +28,7 @@ return function(description)
     local step = steps:sub(n + 1, n + 1)
     local name = n > #inputs and "POSITION" or n
     defines["ALIGNED_" .. name] = step == "1"
+    defines["TURNED_" .. name] = step == "t"
     defines["STEP_" .. name] = (step == "1" or step == "0") and step or ("STRIDE(%d)"):format(n)
   end
   if not rule then
@@ -38,6 +39,7 @@ return function(description)
   source.walk(defines, "WALK", description.rank, count)
   defines["INPUTS(X)"], defines.NUMBERS, defines.OPERANDS =
     table.concat(inputs, " "), table.concat(numbers), count
+  defines.TILED = description.tiled
   local call = rule and "scalar(%s)" or "lua_function(%s FUNCTION_ARGUMENTS)"
   defines["CALL(AT, position)"] = call:format(table.concat(arguments, ", "))
   local functions

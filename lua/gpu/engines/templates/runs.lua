@@ -7,6 +7,7 @@ local source = require "gpu.engines.source"
 ---@return gpu.engines.Template
 return function(description)
   local defines = source.typed(description)
+  defines["A_TAKEN(x)"] = source.operand(description.operands[1], description.result, "x")
   source.walk(defines, "WALK", description.rank, 1)
   return { files = { "engines/layout.cl", "engines/runs.cl" }, defines = defines }
 end

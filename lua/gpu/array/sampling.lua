@@ -1,0 +1,66 @@
+-- integers and permutation. They are makers, as those of making.lua are.
+
+local check = require "gpu.array.check"
+local devices = require "gpu.array.devices"
+local making = require "gpu.array.making"
+local primitives = require "gpu.array.primitives"
+local types = require "gpu.array.types"
+local views = require "gpu.array.views"
+
+local makers, refuse = primitives.makers, primitives.refuse
+
+---@param device gpu.array.Device
+---@param element string
+---@param low integer
+---@param width integer the high end less the low one, as an unsigned number
+---@param shape integer[]
+---@return fun(): gpu.Buffer
+local function prepare(device, element, low, width, shape)
+  local count, span, narrow = views.count(shape), width + 1, width >= 0 and width < 2 ^ 32
+  -- The lower halves below 2^bits modulo the span are the ones to refuse.
+  local least = narrow and math.floor(2 ^ 32) % span or span == 0 and 0 or -span - primitives.quotient(-span, span) * span
+  local kernel = count > 0
+    and devices.kernel(device, "integers", {
+      name = "integers",
+      files = { "lua/random.cl", "tuned/integers.cl" },
+      operands = {},
+      computed = narrow and "u32" or "u64",
+      result = types.bits[element],
+    })
+  local groups = devices.divide_up(count, 1024)
+  return function()
+    local seed, launch = primitives.draw()
+    local result = primitives.new(device.context, element, shape)
+    if kernel then
+      primitives.launch(kernel, groups, result, count, seed, launch, low, width, least)
+    end
+    return result
+  end
+end
+
+function makers.integers(first, ...)
+  local element = primitives.check_type(first, ...)
+  if types.kind[element] ~= "signed" and types.kind[element] ~= "unsigned" then
+    refuse(first, "a type of integers expected, got " .. element .. "; convert the result")
+  end
+  local low, high = primitives.check_integer(first + 1, ...), primitives.check_integer(first + 2, ...)
+  check.fits(first + 1, element, low)
+  check.fits(first + 2, element, high)
+  if element == "u64" and math.ult(high, low) or element ~= "u64" and high < low then
+    refuse(first + 2, "no integer lies from " .. low .. " to " .. high)
+  end
+  local shape = primitives.check_shape(element, first + 3, ...)
+  return prepare(making.device(first, ...), element, low, high - low, shape)
+end
+
+---Sorting keys of 64 random bits gives every order the same chance, but for the rarest ties.
+function makers.permutation(first, ...)
+  primitives.check_no_more("it takes one length", true, first + 1, ...)
+  local draw = prepare(making.device(first, ...), "u64", 0, -1, primitives.check_shape("u64", first, ...))
+  return function()
+    local keys = draw()
+    local order = keys:argsort()
+    primitives.discard(keys)
+    return order
+  end
+end

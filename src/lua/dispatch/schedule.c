@@ -1,0 +1,119 @@
+#include "lua/dispatch/schedule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define WIDE_LOAD 16   /* bytes */
+#define TILE_BITS 10   /* a tile has 1024 elements */
+#define MOST_TURNED 16 /* bytes of local memory for each of them */
+/* Below this many elements a launch takes longer than the work, which is worth no other kernel. */
+#define MUCH_WORK ((size_t)1 << 18)
+
+static size_t first_element(const gpu_buffer *buffer) {
+  return buffer->offset ? buffer->offset / gpu_type_sizes[buffer->layout.type] : 0;
+}
+
+/* Whether operand `n` can be moved in wide loads: every run of `lanes` starts at a multiple. */
+static bool is_aligned(const gpu_walk *walk, int n, const gpu_buffer *buffer, size_t lanes) {
+  size_t all = walk->lengths[0] | first_element(buffer);
+  for (int d = 1; d < walk->rank; d++) all |= (size_t)walk->strides[n][d];
+  return walk->strides[n][0] == 1 && all % lanes == 0;
+}
+
+/* The dimension along which operand `n` has its nearest neighbours. */
+static int finest_dimension(const gpu_walk *walk, int n) {
+  int finest = 0;
+  for (int d = 1; d < walk->rank; d++)
+    if (walk->strides[n][d] && llabs(walk->strides[n][d]) < llabs(walk->strides[n][finest]))
+      finest = d;
+  return finest;
+}
+
+static void make_second(gpu_walk *walk, int d) {
+  size_t length = walk->lengths[1];
+  walk->lengths[1] = walk->lengths[d], walk->lengths[d] = length;
+  for (int n = 0; n < walk->count; n++) {
+    ptrdiff_t stride = walk->strides[n][1];
+    walk->strides[n][1] = walk->strides[n][d], walk->strides[n][d] = stride;
+  }
+}
+
+/* Tiles suit an input that is transposed, if they are at least half full. */
+static bool choose_tiles(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *work) {
+  int d = 0;
+  for (int n = 1; n <= work->count && d == 0; n++) d = finest_dimension(walk, n);
+  if (d == 0 || walk->lengths[0] * walk->lengths[d] < 1U << (TILE_BITS - 1)) return false;
+  make_second(walk, d);
+  memset(chosen->steps, 'n', (size_t)walk->count);
+  size_t bytes = 0;
+  for (int n = 1; n <= work->count; n++) {
+    if (finest_dimension(walk, n) != 1) continue;
+    bytes += gpu_type_sizes[work->inputs[n - 1]->layout.type];
+    if (bytes <= MOST_TURNED) chosen->steps[n] = 't';
+  }
+  chosen->lanes = 4;
+  chosen->tiled = true;
+  return true;
+}
+
+static GPU_RARE void choose_strided(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *work,
+                                    bool shifted) {
+  gpu_buffer fresh = {.layout = *work->layout};
+  fresh.layout.type = GPU_U8;
+  const gpu_buffer *result = work->target ? work->target : &fresh;
+  gpu_walk_begin(walk, work->layout);
+  gpu_walk_add(walk, result);
+  for (int n = 0; n < work->count; n++) gpu_walk_add(walk, work->inputs[n]);
+  if (work->positions) gpu_walk_add(walk, &fresh);
+  gpu_walk_merge(walk, true);
+  bool flat = walk->rank == 1 && !shifted;
+  for (int n = 0; n < walk->count; n++) flat &= walk->strides[n][0] == 1;
+  if (flat) return;
+  chosen->rank = (unsigned char)walk->rank;
+  chosen->narrow = gpu_walk_is_narrow(walk);
+  if (choose_tiles(chosen, walk, work)) return;
+  /* A CPU's compiler finds the wide loads itself. */
+  size_t lanes = work->on_cpu ? 1 : gpu_smaller(chosen->lanes, 8);
+  bool wide = lanes > 1 && is_aligned(walk, 0, result, lanes);
+  chosen->lanes = (unsigned char)(wide || work->on_cpu ? lanes : gpu_larger(lanes, 4));
+  for (int n = 0; n < walk->count; n++) {
+    const gpu_buffer *buffer = n > 0 && n <= work->count ? work->inputs[n - 1] : result;
+    bool adjacent =
+        work->on_cpu ? walk->strides[n][0] == 1 : wide && is_aligned(walk, n, buffer, lanes);
+    bool same = walk->strides[n][0] == 0 && (work->on_cpu || wide);
+    chosen->steps[n] = (char)(adjacent ? '1' : same ? '0' : 'n');
+  }
+}
+
+void gpu_schedule_choose(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *work) {
+  memset(chosen, 0, sizeof *chosen);
+  gpu_type result = work->layout->type;
+  size_t widest = result == GPU_TYPE_COUNT ? 1 : gpu_type_sizes[result];
+  size_t firsts = work->target ? first_element(work->target) : 0;
+  size_t count = work->target ? gpu_buffer_count(work->target) : 0;
+  bool flat = !work->target || !work->target->strided;
+  chosen->result = (unsigned char)result;
+  for (int n = 0; n < work->count; n++) {
+    const gpu_buffer *input = work->inputs[n];
+    chosen->inputs[n] = (unsigned char)(input->layout.type + 1);
+    widest = gpu_larger(widest, gpu_type_sizes[input->layout.type]);
+    flat &= !input->strided && gpu_layout_same_shape(&input->layout, work->layout);
+    firsts |= first_element(input);
+    count = gpu_larger(count, gpu_buffer_count(input));
+  }
+  chosen->lanes = (unsigned char)(WIDE_LOAD / widest);
+  /* The flat kernel takes an unaligned buffer one element at a time. */
+  bool shifted = (firsts & (chosen->lanes - 1U)) != 0 && count >= MUCH_WORK && !work->on_cpu;
+  if (!flat || shifted) choose_strided(chosen, walk, work, shifted);
+}
+
+size_t gpu_schedule_tiles(const gpu_walk *walk, size_t *shift) {
+  size_t bits = TILE_BITS / 2; /* square, unless a dimension is shorter than that */
+  while (bits > 0 && walk->lengths[0] <= (size_t)1 << (bits - 1)) bits--;
+  while (bits < TILE_BITS && walk->lengths[1] <= (size_t)1 << (TILE_BITS - bits - 1)) bits++;
+  size_t tiles =
+      (((walk->lengths[0] - 1) >> bits) + 1) * (((walk->lengths[1] - 1) >> (TILE_BITS - bits)) + 1);
+  for (int d = 2; d < walk->rank; d++) tiles *= walk->lengths[d];
+  *shift = bits;
+  return tiles;
+}
