@@ -73,12 +73,20 @@ end
 ---@param case bench.Case
 ---@return string
 function cases.label(case)
-  local source = (cases.source(case, "lua") --[[@as string]]):gsub("%f[%w]d%f[^%w]", case.d):gsub("type", case.type)
+  local source = (cases.source(case, "lua") --[[@as string]])
+    :gsub("%f[%w]d%f[^%w]", case.d)
+    :gsub("type", case.type)
   local parts = { "`" .. source:gsub("^%((.*)%)$", "%1") .. "`" }
   for _, operand in ipairs(case.operands) do
     local shape = table.concat(operand.shape, "][")
     local hot = operand.values == "hot" and ", mostly one" or ""
-    parts[#parts + 1] = ("%s %s `%s[%s]`%s"):format(operand.name, operand.layout, operand.type, shape, hot)
+    parts[#parts + 1] = ("%s %s `%s[%s]`%s"):format(
+      operand.name,
+      operand.layout,
+      operand.type,
+      shape,
+      hot
+    )
   end
   return table.concat(parts, "; ")
 end

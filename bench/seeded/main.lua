@@ -20,7 +20,11 @@ local TOLERANCE = { f16 = 0.03, bf16 = 0.1 }
 local pipe = os.tmpname()
 assert(os.remove(pipe) and os.execute("mkfifo " .. pipe))
 local PEERS = on_cpu and { "numpy" } or share and { "cupy" } or { "cupy", "torch" }
-local command = ("%s bench/seeded/peers.py %s >%s"):format(os.getenv "PYTHON" or "python3", table.concat(PEERS, ","), pipe)
+local command = ("%s bench/seeded/peers.py %s >%s"):format(
+  os.getenv "PYTHON" or "python3",
+  table.concat(PEERS, ","),
+  pipe
+)
 local requests, answers = assert(io.popen(command, "w")), assert(io.open(pipe))
 os.remove(pipe)
 
@@ -72,7 +76,8 @@ local function begin(case, on)
     end
     on:sync()
     return gpu.clock() - start
-  end, sum
+  end,
+    sum
 end
 
 ---The timers take turns. One that is three times as slow as a rival is not timed again.
@@ -102,15 +107,22 @@ end
 ---@param case bench.Case
 ---@return bench.Outcome?
 local function run(case)
-  local sent = { type = case.type, d = case.d, operands = case.operands, shift = case.work.positions and 1 or 0 }
+  local sent = {
+    type = case.type,
+    d = case.d,
+    operands = case.operands,
+    shift = case.work.positions and 1 or 0,
+  }
   sent.xp, sent.torch = cases.source(case, "xp"), cases.source(case, "torch")
   local theirs, timers, right, sum = ask { case = sent }, {}, false, nil
   timers.ours, sum = begin(case, device)
   for _, peer in ipairs(PEERS) do
     right = right or agrees(case, sum, theirs[peer])
-    timers[peer] = type(theirs[peer]) == "table" and function(calls)
-      return ask({ peer = peer, calls = calls })[1]
-    end or nil
+    timers[peer] = type(theirs[peer]) == "table"
+        and function(calls)
+          return ask({ peer = peer, calls = calls })[1]
+        end
+      or nil
   end
   if opencl and case.count >= 1 << 24 and case.work.family ~= "Products" then
     local other
@@ -122,11 +134,15 @@ local function run(case)
   end
   local outcome = { family = case.work.family, label = cases.label(case), seconds = race(timers) }
   for _, peer in ipairs(PEERS) do
-    local faster = outcome.seconds[peer] and outcome.seconds[peer] < (outcome.seconds[outcome.peer] or math.huge)
+    local faster = outcome.seconds[peer]
+      and outcome.seconds[peer] < (outcome.seconds[outcome.peer] or math.huge)
     outcome.peer = faster and peer or outcome.peer
   end
   assert(outcome.peer, "no peer runs it: " .. json.encode(theirs))
-  assert(right, "the results differ: " .. json.encode({ ours = sum, theirs = theirs }):gsub("%s+", " "))
+  assert(
+    right,
+    "the results differ: " .. json.encode({ ours = sum, theirs = theirs }):gsub("%s+", " ")
+  )
   return outcome
 end
 
@@ -149,7 +165,13 @@ end
 requests:close()
 if not share then
   local text, met = summary.text(outcomes, on_cpu)
-  text = ("On %s, with seed %d, %d cases ran and %d failed:\n\n%s"):format(device.name, seed, #outcomes, failures, text)
+  text = ("On %s, with seed %d, %d cases ran and %d failed:\n\n%s"):format(
+    device.name,
+    seed,
+    #outcomes,
+    failures,
+    text
+  )
   print("\n" .. text)
   assert(io.open(("%s/seeded-%s.md"):format(measure.build, arg[1]), "w")):write(text):close()
   os.exit(met and failures == 0, true)

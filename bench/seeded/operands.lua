@@ -31,7 +31,9 @@ end
 ---@return integer length a prime, a power of two or neither, equally often
 function operands.round(length)
   local whole, kind = math.floor(length + 0.5), math.random(3)
-  return kind == 1 and prime_below(whole) or kind == 2 and 1 << math.floor(math.log(whole, 2)) or whole
+  return kind == 1 and prime_below(whole)
+    or kind == 2 and 1 << math.floor(math.log(whole, 2))
+    or whole
 end
 
 ---@param most integer
@@ -51,7 +53,11 @@ function operands.add(case, name, element, shape, values, range)
   layout = (values == "sorted" or layout == "transposed" and #shape == 1) and "dense" or layout
   local d, order, stored = math.random(#shape), {}, {}
   for index = 1, #shape do
-    table.insert(order, layout == "transposed" and math.random(math.max(index - 1, 1)) or index, index)
+    table.insert(
+      order,
+      layout == "transposed" and math.random(math.max(index - 1, 1)) or index,
+      index
+    )
   end
   for index, place in ipairs(order) do
     stored[place] = shape[index]

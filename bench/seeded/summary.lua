@@ -37,7 +37,10 @@ end
 ---@return string text
 ---@return boolean met whether every target is
 function summary.text(outcomes, on_cpu)
-  local lines = { "| Cases | How many | Geometric mean | Target | Least | Under 0.8 |", "|---|---|---|---|---|---|" }
+  local lines = {
+    "| Cases | How many | Geometric mean | Target | Least | Under 0.8 |",
+    "|---|---|---|---|---|---|",
+  }
   local groups, order, met = {}, {}, true
   local function count(name, target, ratio)
     groups[name] = groups[name] or { target = target }
@@ -45,14 +48,22 @@ function summary.text(outcomes, on_cpu)
     table.insert(groups[name], ratio)
   end
   for _, outcome in ipairs(outcomes) do
-    count(outcome.family, not on_cpu and (outcome.family == "Products" and 0.95 or 1), speed(outcome))
+    count(
+      outcome.family,
+      not on_cpu and (outcome.family == "Products" and 0.95 or 1),
+      speed(outcome)
+    )
   end
   for _, outcome in ipairs(outcomes) do
     count("**All**", on_cpu and 1 or 1.25, speed(outcome))
   end
   for _, outcome in ipairs(outcomes) do
     if outcome.seconds.opencl then
-      count("OpenCL beside CUDA, from 2^24 elements", 0.85, outcome.seconds.ours / outcome.seconds.opencl)
+      count(
+        "OpenCL beside CUDA, from 2^24 elements",
+        0.85,
+        outcome.seconds.ours / outcome.seconds.opencl
+      )
     end
   end
   for _, name in ipairs(order) do
@@ -62,10 +73,18 @@ function summary.text(outcomes, on_cpu)
     end
     local mean, bounded = math.exp(logs / #ratios), name == "**All**" and not on_cpu
     local missed, slow = mean < (ratios.target or 0), bounded and under > 0
-    local target = ratios.target and "≥ " .. ratios.target .. (missed and " **missed**" or "") or ""
+    local target = ratios.target and "≥ " .. ratios.target .. (missed and " **missed**" or "")
+      or ""
     met = met and not missed and not slow
     lines[#lines + 1] = ("| %s | %d | %.2f | %s | %.2f | %d%s |"):format(
-      name, #ratios, mean, target, math.min(table.unpack(ratios)), under, slow and ", where the target is 0: **missed**" or "")
+      name,
+      #ratios,
+      mean,
+      target,
+      math.min(table.unpack(ratios)),
+      under,
+      slow and ", where the target is 0: **missed**" or ""
+    )
   end
   table.sort(outcomes, function(a, b)
     return speed(a) < speed(b)

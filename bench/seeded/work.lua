@@ -92,7 +92,13 @@ add(FLOATS, "a:norm(2, d)", "xp.linalg.norm(a, axis=k, keepdims=True)")
 add(FLOATS, "a:prod(d)", "a.prod(k, keepdims=True)")
 add({ "bool" }, "a:any(d)", "a.any(k, keepdims=True)")
 add(FLOATS, "a:logsumexp(d)", false, "a.logsumexp(k, True)")
-add({ "f32", "f64" }, "a:median(d)", "xp.median(a, k, keepdims=True)", "a.quantile(0.5, k, True)", { growth = 4 })
+add(
+  { "f32", "f64" },
+  "a:median(d)",
+  "xp.median(a, k, keepdims=True)",
+  "a.quantile(0.5, k, True)",
+  { growth = 4 }
+)
 
 family = "Along a dimension"
 add(SUMMED, "a:cumsum(d)", "a.cumsum(k)", nil, { values = "positive" })
@@ -103,7 +109,13 @@ add(FLOATS, "a:softmax(d)", false, "a.softmax(k)")
 family = "Sorting"
 add(NUMBERS, "a:clone():sort(d)", "xp.sort(a, k)", "a.sort(k)[0]")
 add(NUMBERS, "a:clone():sort()", "xp.sort(a, None)", "a.flatten().sort()[0]")
-add(NUMBERS, "a:argsort(d)", "xp.argsort(a, k, kind='stable')", "a.argsort(dim=k, stable=True)", { positions = true })
+add(
+  NUMBERS,
+  "a:argsort(d)",
+  "xp.argsort(a, k, kind='stable')",
+  "a.argsort(dim=k, stable=True)",
+  { positions = true }
+)
 add(NUMBERS, "(a:topk($n, d))", false, "a.topk($n, k)[0]", {
   with = function(case)
     case.n = operands.size(math.min(case.shape[case.d], 1024))
@@ -118,7 +130,14 @@ end
 
 ---@param case bench.Case
 local function cells(case)
-  operands.add(case, "i", "i64", case.shape, math.random(3) == 1 and "hot" or "index", case.shape[case.d])
+  operands.add(
+    case,
+    "i",
+    "i64",
+    case.shape,
+    math.random(3) == 1 and "hot" or "index",
+    case.shape[case.d]
+  )
 end
 
 ---@param draw fun(case: bench.Case)
@@ -137,18 +156,36 @@ end
 family = "Picking"
 add(ANY, "a:take(i, d)", "a.take(i, k)", "a.index_select(k, i)", { with = rows })
 add(ANY, "a:gather(i, d)", "xp.take_along_axis(a, i, k)", "a.gather(k, i)", { with = cells })
-add(SUMMED, 'a:put(i, b, d, "add")', "xp.add.at(a, (slice(None),) * k + (i,), b) or a", "a.index_add_(k, i, b)", updating(rows))
+add(
+  SUMMED,
+  'a:put(i, b, d, "add")',
+  "xp.add.at(a, (slice(None),) * k + (i,), b) or a",
+  "a.index_add_(k, i, b)",
+  updating(rows)
+)
 add(SUMMED, 'a:scatter(i, b, d, "add")', false, "a.scatter_add_(k, i, b)", updating(cells))
 add(ANY, "a[m]", "a[m]", nil, { with = mask })
 
 family = "Counting"
-add({ "bool" }, "(a:nonzero())", "a.nonzero()[0]", "a.nonzero(as_tuple=True)[0]", { positions = true })
+add(
+  { "bool" },
+  "(a:nonzero())",
+  "a.nonzero()[0]",
+  "a.nonzero(as_tuple=True)[0]",
+  { positions = true }
+)
 add(NUMBERS, "(a:unique())", "xp.unique(a, return_counts=True)[0]", nil, { growth = 2 })
-add({ "f32", "f64", "i32", "u8" }, "(a:histogram($n, -1, 256))", "xp.histogram(a, $n, (-1, 256))[0]", "a.histc($n, -1, 256)", {
-  with = function(case)
-    case.n = operands.size(4096)
-  end,
-})
+add(
+  { "f32", "f64", "i32", "u8" },
+  "(a:histogram($n, -1, 256))",
+  "xp.histogram(a, $n, (-1, 256))[0]",
+  "a.histc($n, -1, 256)",
+  {
+    with = function(case)
+      case.n = operands.size(4096)
+    end,
+  }
+)
 add(SUMMED, "s:searchsorted(a)", "xp.searchsorted(s, a)", nil, {
   positions = true,
   with = function(case)
@@ -164,11 +201,23 @@ add(ANY, "gpu.concat({ a, b, a }, d)", "xp.concatenate([a, b, a], k)", nil, {
   end,
 })
 add(ANY, "gpu.stack({ a, b }, d)", "xp.stack([a, b], k)", nil, { with = twin, growth = 2 })
-add(ANY, "a:pad(1)", "xp.pad(a, 1)", "xp.nn.functional.pad(a, (1, 1) * a.ndim)", { growth = 8, most_rank = 2 })
+add(
+  ANY,
+  "a:pad(1)",
+  "xp.pad(a, 1)",
+  "xp.nn.functional.pad(a, (1, 1) * a.ndim)",
+  { growth = 8, most_rank = 2 }
+)
 add(ANY, "a:roll(7, d)", "xp.roll(a, 7, k)")
 add(ANY, "a:tile(2, 2)", "xp.tile(a, (2, 2))", nil, { growth = 4 })
 add(ANY, "a:tril()", "xp.tril(a)", nil, { least_rank = 2 })
-add(ANY, "a:transpose(1, -1)", "a.swapaxes(0, -1).copy()", "a.swapaxes(0, -1).clone(memory_format=xp.contiguous_format)", { least_rank = 2 })
+add(
+  ANY,
+  "a:transpose(1, -1)",
+  "a.swapaxes(0, -1).copy()",
+  "a.swapaxes(0, -1).clone(memory_format=xp.contiguous_format)",
+  { least_rank = 2 }
+)
 
 ---@param case bench.Case
 local function count(case)
@@ -184,13 +233,47 @@ family = "Making"
 local function making(types, lua, xp, torch, random)
   add(types, "device:" .. lua, xp, torch, { with = count, bare = true, random = random })
 end
-making({ "f32", "f64" }, "random(type, $n)", "random.random($n, dtype=dtype)", "xp.rand($n, dtype=dtype, device='cuda')", true)
-making({ "f32", "f64" }, "normal(type, $n)", "random.standard_normal($n, dtype=dtype)", "xp.randn($n, dtype=dtype, device='cuda')", true)
-making({ "i32", "i64" }, "integers(type, 0, 999, $n)", "random.integers(0, 1000, $n, dtype=dtype)", "xp.randint(1000, ($n,), dtype=dtype, device='cuda')", true)
-making({ "i64" }, "permutation($n)", "xp.random.permutation($n)", "xp.randperm($n, device='cuda')", true)
+making(
+  { "f32", "f64" },
+  "random(type, $n)",
+  "random.random($n, dtype=dtype)",
+  "xp.rand($n, dtype=dtype, device='cuda')",
+  true
+)
+making(
+  { "f32", "f64" },
+  "normal(type, $n)",
+  "random.standard_normal($n, dtype=dtype)",
+  "xp.randn($n, dtype=dtype, device='cuda')",
+  true
+)
+making(
+  { "i32", "i64" },
+  "integers(type, 0, 999, $n)",
+  "random.integers(0, 1000, $n, dtype=dtype)",
+  "xp.randint(1000, ($n,), dtype=dtype, device='cuda')",
+  true
+)
+making(
+  { "i64" },
+  "permutation($n)",
+  "xp.random.permutation($n)",
+  "xp.randperm($n, device='cuda')",
+  true
+)
 all[#all].positions = true
-making({ "f32", "f64" }, "linspace(type, 0, 1, $n)", "xp.linspace(0, 1, $n, dtype=dtype)", "xp.linspace(0, 1, $n, dtype=dtype, device='cuda')")
-making(NUMBERS, "eye(type, $side)", "xp.eye($side, dtype=dtype)", "xp.eye($side, dtype=dtype, device='cuda')")
+making(
+  { "f32", "f64" },
+  "linspace(type, 0, 1, $n)",
+  "xp.linspace(0, 1, $n, dtype=dtype)",
+  "xp.linspace(0, 1, $n, dtype=dtype, device='cuda')"
+)
+making(
+  NUMBERS,
+  "eye(type, $side)",
+  "xp.eye($side, dtype=dtype)",
+  "xp.eye($side, dtype=dtype, device='cuda')"
+)
 
 ---@param batched boolean
 ---@return table
@@ -211,6 +294,12 @@ end
 family = "Products"
 add(FLOATS, "a:matmul(b)", "a @ b", nil, product(false))
 add(FLOATS, "a:matmul(b)", "a @ b", nil, product(true))
-add(FLOATS, 'gpu.einsum("hqd,hdk->hkq", a, b)', "xp.einsum('hqd,hdk->hkq', a, b)", nil, product(true))
+add(
+  FLOATS,
+  'gpu.einsum("hqd,hdk->hkq", a, b)',
+  "xp.einsum('hqd,hdk->hkq', a, b)",
+  nil,
+  product(true)
+)
 
 return all

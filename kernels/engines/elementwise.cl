@@ -19,8 +19,8 @@
 #endif
 
 KERNEL KERNEL_NAME(global R *result, ulong result_start,
-                   INPUTS(PARAMETER)
-                       NUMBERS ulong count STEPS_PARAMETER TILE_PARAMETER WALK_PARAMETERS FUNCTION_PARAMETERS) {
+                   INPUTS(PARAMETER) NUMBERS ulong count STEPS_PARAMETER TILE_PARAMETER
+                       WALK_PARAMETERS FUNCTION_PARAMETERS) {
   ulong stretch = (uint)steps * (GROUP * LANES), first = get_group_id(0) * stretch;
   result += result_start;
   INPUTS(SHIFT)
@@ -74,8 +74,7 @@ KERNEL KERNEL_NAME(global R *result, ulong result_start,
 #if GROUP == 1
 #define FROM_TILE(n) input##n[AT_TILE(n)]
   for (uint y = 0; y < rows; y++)
-    for (uint x = 0; x < columns; x++)
-      result[AT_TILE(0)] = CALL(FROM_TILE, AT_TILE(OPERANDS - 1));
+    for (uint x = 0; x < columns; x++) result[AT_TILE(0)] = CALL(FROM_TILE, AT_TILE(OPERANDS - 1));
 #else
 // An input whose TURNED_n is set is read down the tile, and turned in local memory.
 #define DECLARE(n, type) local type turned##n[TURNED_##n ? PADDED(1024) : 1];

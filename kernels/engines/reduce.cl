@@ -2,10 +2,10 @@
 // walk ACROSS finds a line, and ALONG an element in it. The order of additions depends on the
 // layout and the device alone, so every run gives the same bits.
 //
-// A partial result has the FIELDS of the reduction. START is that of no elements, FIRST that of one,
-// and MERGED joins two. A pass that leaves one part for each line gives `finish` of it; or with
-// SPREADS it goes over the line again, and writes `spread` of each element where the second operand
-// has it. Any other pass writes its partials, which a LATER pass reads.
+// A partial result has the FIELDS of the reduction. START is that of no elements, FIRST that of
+// one, and MERGED joins two. A pass that leaves one part for each line gives `finish` of it; or
+// with SPREADS it goes over the line again, and writes `spread` of each element where the second
+// operand has it. Any other pass writes its partials, which a LATER pass reads.
 
 typedef struct {
   FIELDS
@@ -30,7 +30,7 @@ typedef struct {
 } source;
 
 #if ADJACENT && !COLUMNS
-#define FIND(from, position) const OFFSET at[2] = {(OFFSET)(position), (OFFSET)(position) * B_STEP};
+#define FIND(from, position) const OFFSET at[2] = {(OFFSET)(position), (OFFSET)(position)*B_STEP};
 #else
 #define FIND(from, position)                                                                       \
   OFFSET at[2] = {0, 0};                                                                           \

@@ -1,6 +1,7 @@
-// The scan engine: running results of `combine` along each line. A long line is cut into parts. With
-// TOTALS a kernel combines each part to one value. Without, it starts each part from those before it,
-// which are `summed` already if they are many. The walks' operands are the input and the result.
+// The scan engine: running results of `combine` along each line. A long line is cut into parts.
+// With TOTALS a kernel combines each part to one value. Without, it starts each part from those
+// before it, which are `summed` already if they are many. The walks' operands are the input and the
+// result.
 
 #define PARAMETERS                                                                                 \
   global R *restrict result, ulong result_start, global const A *restrict a, ulong a_start,        \
@@ -12,10 +13,12 @@
   LOCATE(along, ALONG_RANK, 2, i, at)
 
 #if WITH_COLUMNS
-// An item to each part: for a CPU, and where the lines are nearer to each other than their elements.
+// An item to each part: for a CPU, and where the lines are nearer to each other than their
+// elements.
 KERNEL columns(PARAMETERS ACROSS_PARAMETERS ALONG_PARAMETERS) {
   const long across[] = {ACROSS_WORDS}, along[] = {ALONG_WORDS};
-  INDEX item = (INDEX)get_global_id(0), part = item / (INDEX)lines, line = item - part * (INDEX)lines;
+  INDEX item = (INDEX)get_global_id(0), part = item / (INDEX)lines,
+        line = item - part * (INDEX)lines;
   if (part >= parts) return;
   OFFSET places[2] = {0, 0};
   LOCATE(across, ACROSS_RANK, 2, line, places)
@@ -45,8 +48,8 @@ KERNEL columns(PARAMETERS ACROSS_PARAMETERS ALONG_PARAMETERS) {
 }
 
 #else
-// A group to each tile of neighbours. The walk goes through one line after another; with a rank of 0
-// both operands are dense. A tile is a part of one line, or with SEGMENTED is `chunk` elements of
+// A group to each tile of neighbours. The walk goes through one line after another; with a rank of
+// 0 both operands are dense. A tile is a part of one line, or with SEGMENTED is `chunk` elements of
 // several whole ones.
 #define TILE (GROUP * STEPS)
 #if !ALONG_RANK
@@ -96,7 +99,8 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
     run[k] = sum = combine(sum, tile[PADDED(item * STEPS + k)]);
     within = within + 1 == size ? 0 : within + 1;
   }
-  uint span = ((within ? within : size) - 1) / STEPS; // earlier items in the line of its last element
+  uint span =
+      ((within ? within : size) - 1) / STEPS; // earlier items in the line of its last element
   shared[item] = sum;
 #pragma unroll 1
   for (uint reach = 1; reach <= size / STEPS; reach *= 2) {

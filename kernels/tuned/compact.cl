@@ -1,6 +1,6 @@
-// Keeping the elements of `b` whose flag is not 0, in their order; or with POSITIONS, where they are.
-// The flags are dense. `count_flags` counts those of each tile, and `before` has the running sums of
-// that.
+// Keeping the elements of `b` whose flag is not 0, in their order; or with POSITIONS, where they
+// are. The flags are dense. `count_flags` counts those of each tile, and `before` has the running
+// sums of that.
 
 #define TILE (GROUP * STEPS)
 

@@ -16,7 +16,8 @@ KERNEL join(global A *restrict result, ulong result_start, SOURCE(1), SOURCE(2),
   global const A *a =
       n < 2 ? (n == 0 ? a1 + a1_start : a2 + a2_start) : (n == 2 ? a3 + a3_start : a4 + a4_start);
   result += own[2];
-  INDEX first = (INDEX)((group - own[0]) * (STEPS * GROUP) + get_local_id(0)), count = (INDEX)own[1];
+  INDEX first = (INDEX)((group - own[0]) * (STEPS * GROUP) + get_local_id(0)),
+        count = (INDEX)own[1];
 #if GROUP == 1
   for (INDEX i = first, end = min(count, first + STEPS); i < end;) {
     OFFSET places[2] = {0, 0}, run = min(end - i, (INDEX)own[3] - i % (INDEX)own[3]);

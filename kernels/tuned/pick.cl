@@ -1,5 +1,6 @@
-// Reading or writing `a` at indices along one dimension, which has `length` and `stride`. The walk's
-// operands are the values, the indices, `a` without that dimension, and the indices' positions.
+// Reading or writing `a` at indices along one dimension, which has `length` and `stride`. The
+// walk's operands are the values, the indices, `a` without that dimension, and the indices'
+// positions.
 
 #if WITH_PICK
 #define VALUES global A *restrict
@@ -20,7 +21,8 @@
 // Without a buffer of values, the one value is in the first bytes of `number`.
 KERNEL NAME(VALUES values, ulong values_start, global const B *restrict indices,
             ulong indices_start, TARGET a, ulong a_start, ulong number, ulong count, ulong rounds,
-            ulong length, long stride, long lowest, ulong span, ulong copies WALK_PARAMETERS, global ulong *status) {
+            ulong length, long stride, long lowest, ulong span, ulong copies WALK_PARAMETERS,
+            global ulong *status) {
   const long walk[] = {WALK_WORDS};
   union {
     ulong word;
@@ -40,7 +42,7 @@ KERNEL NAME(VALUES values, ulong values_start, global const B *restrict indices,
   for (uint k = item; k < (uint)(span * copies); k += GROUP) slots[k] = neutral();
   SYNC();
 #define SEND(place, value)                                                                         \
-  send_locally(slots + (uint)((place) - lowest) * (uint)copies + item % (uint)copies, value)
+  send_locally(slots + (uint)((place)-lowest) * (uint)copies + item % (uint)copies, value)
 #else
 #define SEND(place, value) send(a + (place), value)
 #endif
@@ -101,7 +103,8 @@ KERNEL NAME(VALUES values, ulong values_start, global const B *restrict indices,
   SYNC();
   for (uint k = item; k < (uint)span; k += GROUP) {
     total = slots[k * copies];
-    for (uint copy = 1; copy < (uint)copies; copy++) total = combine(total, slots[k * copies + copy]);
+    for (uint copy = 1; copy < (uint)copies; copy++)
+      total = combine(total, slots[k * copies + copy]);
     if (total != neutral()) send(a + lowest + k, total);
   }
 #elif WITH_UPDATE

@@ -16,7 +16,8 @@
 // Swaps the word that holds an element until no other item has come between. The first swap only
 // reads it.
 #define SWAP_IN(space, type, at, changed)                                                          \
-  const uint count = sizeof(WORD) / sizeof(type), slot = (uint)((size_t)at / sizeof(type)) % count; \
+  const uint count = sizeof(WORD) / sizeof(type),                                                  \
+             slot = (uint)((size_t)at / sizeof(type)) % count;                                     \
   volatile space WORD *word = (volatile space WORD *)(at - slot);                                  \
   union {                                                                                          \
     WORD whole;                                                                                    \

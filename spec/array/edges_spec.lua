@@ -17,26 +17,56 @@ local function add(name, run)
   CASES[#CASES + 1] = { name = name, run = run }
 end
 
-add("keeps the digits of var and std beside a large mean, or a first element far from it", function(device)
-  local a = operand(device, "f32", "dense", function()
-    return 1e6 + math.random(-16, 16) / 8
-  end, 3, numpy.most(device, 30000) // 3)
-  a[2][1] = 0
-  numpy.agree({ a:var(2), a:var(2, { correction = 1 }) }, "x = wide(a); x.var(1, keepdims=True), x.var(1, ddof=1, keepdims=True)", { a = a }, { ulps = 64 })
-  a = device:buffer("f32", { { 1, INF }, { NAN, 1 }, { 3e30, 3e30 } })
-  numpy.agree({ a:var(2), a:var(2, { correction = 2 }) }, "x = wide(a); x.var(1, keepdims=True), x.var(1, ddof=2, keepdims=True)", { a = a })
-end)
+add(
+  "keeps the digits of var and std beside a large mean, or a first element far from it",
+  function(device)
+    local a = operand(device, "f32", "dense", function()
+      return 1e6 + math.random(-16, 16) / 8
+    end, 3, numpy.most(device, 30000) // 3)
+    a[2][1] = 0
+    numpy.agree(
+      { a:var(2), a:var(2, { correction = 1 }) },
+      "x = wide(a); x.var(1, keepdims=True), x.var(1, ddof=1, keepdims=True)",
+      { a = a },
+      { ulps = 64 }
+    )
+    a = device:buffer("f32", { { 1, INF }, { NAN, 1 }, { 3e30, 3e30 } })
+    numpy.agree(
+      { a:var(2), a:var(2, { correction = 2 }) },
+      "x = wide(a); x.var(1, keepdims=True), x.var(1, ddof=2, keepdims=True)",
+      { a = a }
+    )
+  end
+)
 
 add("takes logsumexp and softmax of large and infinite numbers", function(device)
-  local a = device:buffer("f32", { { 3e38, 3e38 }, { 1e4, 10001 }, { -INF, 2 }, { -INF, -INF }, { INF, 1 }, { INF, INF }, { NAN, 1 }, { -1e30, 1e30 } })
-  local source = "x = wide(a); e = np.exp(x - x.max(1, keepdims=True)); np.logaddexp.reduce(x, 1, keepdims=True), e / e.sum(1, keepdims=True)"
+  local a = device:buffer(
+    "f32",
+    {
+      { 3e38, 3e38 },
+      { 1e4, 10001 },
+      { -INF, 2 },
+      { -INF, -INF },
+      { INF, 1 },
+      { INF, INF },
+      { NAN, 1 },
+      { -1e30, 1e30 },
+    }
+  )
+  local source =
+    "x = wide(a); e = np.exp(x - x.max(1, keepdims=True)); np.logaddexp.reduce(x, 1, keepdims=True), e / e.sum(1, keepdims=True)"
   numpy.agree({ a:logsumexp(2), a:softmax() }, source, { a = a }, { ulps = 8 })
 end)
 
 add("finds quantiles at the ends, and beside NaN and infinities", function(device)
   local a = device:buffer("f32", { { 4, 1, 9, 2 }, { 1, NAN, 2, 3 }, { 5, 5, 5, 5 } })
   for _, q in ipairs { 0, 1, 1 / 3, 0.5, 0.999 } do
-    numpy.agree({ a:quantile(q, 2) }, ("np.quantile(wide(a), %.17g, 1, keepdims=True)"):format(q), { a = a }, { ulps = 2 })
+    numpy.agree(
+      { a:quantile(q, 2) },
+      ("np.quantile(wide(a), %.17g, 1, keepdims=True)"):format(q),
+      { a = a },
+      { ulps = 2 }
+    )
   end
   a = device:buffer("f32", { { 1, INF }, { -INF, INF }, { INF, INF }, { -3e38, 3e38 } })
   numpy.agree({ a:median(2) }, "np.median(wide(a), 1, keepdims=True)", { a = a })
@@ -44,8 +74,18 @@ end)
 
 add("puts elements on and beside a histogram's edges in NumPy's bins", function(device)
   local _, edges = device:buffer("f32", 1):histogram(70, 0.1, 7.1)
-  local a = gpu.concat { edges, edges * (1 + 2 ^ -23), edges * (1 - 2 ^ -23), device:buffer("f32", { NAN, INF, -INF }) }
-  numpy.agree({ a:histogram(70, 0.1, 7.1) }, "np.histogram(a, b)[0], np.linspace(0.1, 7.1, 71)", { a = a, b = edges }, { ulps = 2 })
+  local a = gpu.concat {
+    edges,
+    edges * (1 + 2 ^ -23),
+    edges * (1 - 2 ^ -23),
+    device:buffer("f32", { NAN, INF, -INF }),
+  }
+  numpy.agree(
+    { a:histogram(70, 0.1, 7.1) },
+    "np.histogram(a, b)[0], np.linspace(0.1, 7.1, 71)",
+    { a = a, b = edges },
+    { ulps = 2 }
+  )
   for _, values in ipairs { { 3, 3 }, {}, { -1, 0.5, 2 } } do
     a = device:buffer("f32", values)
     numpy.agree({ a:histogram(4) }, "np.histogram(a, 4)", { a = a })
@@ -56,7 +96,23 @@ end)
 add("has NumPy's answers for no elements", function(device)
   local a, i = device:buffer("f32", 0, 3), device:buffer("i64", 0)
   numpy.agree(
-    { a:prod(1), a:any(), a:var(1), a:median(1), a:cumsum(1), a:softmax(), a:take(i, 2), a:put(i, 1), a:pad(1), a:tile(2), a:roll(1, 1), a:tril(), gpu.concat { a, a }, a[a:gt(0)], a:unique() },
+    {
+      a:prod(1),
+      a:any(),
+      a:var(1),
+      a:median(1),
+      a:cumsum(1),
+      a:softmax(),
+      a:take(i, 2),
+      a:put(i, 1),
+      a:pad(1),
+      a:tile(2),
+      a:roll(1, 1),
+      a:tril(),
+      gpu.concat { a, a },
+      a[a:gt(0)],
+      a:unique(),
+    },
     "k = dict(keepdims=True); a.prod(0, **k), a.any(), a.var(0, **k), np.full((1, 3), np.nan), a.cumsum(0), a, a.take(i, 1), a, np.pad(a, 1), np.tile(a, 2), a, a, a, a[a > 0], *np.unique(a, return_counts=True)",
     { a = a, i = i }
   )
@@ -76,15 +132,25 @@ end)
 for _, element in ipairs { "u32", "u64", "i64" } do
   add("keeps the extremes of " .. element, function(device)
     local top = element == "u32" and 0xffffffff or element == "u64" and -1 or math.maxinteger
-    local a = device:buffer(element, { top, 0, top - 1, element == "i64" and math.mininteger or top >> 1, top })
-    numpy.agree({ a:max(), a:argmin(), a:clone():sort():searchsorted(a) }, "a.max(), a.argmin() + 1, np.sort(a).searchsorted(a) + 1", { a = a })
+    local a = device:buffer(
+      element,
+      { top, 0, top - 1, element == "i64" and math.mininteger or top >> 1, top }
+    )
+    numpy.agree(
+      { a:max(), a:argmin(), a:clone():sort():searchsorted(a) },
+      "a.max(), a.argmin() + 1, np.sort(a).searchsorted(a) + 1",
+      { a = a }
+    )
   end)
 end
 
 add("reads all its inputs before it writes over them", function(device)
-  local a = device:buffer("i32", check.list(600, function(n)
-    return 601 - n
-  end))
+  local a = device:buffer(
+    "i32",
+    check.list(600, function(n)
+      return 601 - n
+    end)
+  )
   local before = a:clone()
   numpy.agree({ a:put(a, a:flip(1)) }, "a[a.copy() - 1] = a[::-1].copy(); a", { a = before })
   local mask = a:gt(300)
@@ -99,7 +165,11 @@ add("reports an index outside, and writes nothing beyond the view", function(dev
   for _, index in ipairs { 0, 4, -1, 1 << 32 | 1, math.mininteger } do
     for _, how in ipairs { false, "add" } do
       inner:put({ 2, index }, 1, how or nil)
-      check.raises(("index %d is out of range for a length of 3"):format(index), device.sync, device)
+      check.raises(
+        ("index %d is out of range for a length of 3"):format(index),
+        device.sync,
+        device
+      )
     end
   end
   inner:gather({ 3, 5 }, 1)
@@ -158,21 +228,36 @@ add("adds transposed and shifted views of those shapes", function(device)
   for _, shape in ipairs(shapes(device)) do
     local a = noise(device, "f32", shape)
     local flat = a:reshape(-1)
-    numpy.agree({ a:t() - a:t():clone() * 2, flat:sub(2) + flat:sub(1, -2) }, "f = a.ravel(); -a.swapaxes(-1, -2), f[1:] + f[:-1]", { a = a })
+    numpy.agree(
+      { a:t() - a:t():clone() * 2, flat:sub(2) + flat:sub(1, -2) },
+      "f = a.ravel(); -a.swapaxes(-1, -2), f[1:] + f[:-1]",
+      { a = a }
+    )
   end
 end)
 
 for _, case in ipairs { { "f32", "add" }, { "i16", "min" } } do
-  add(("puts %s with %s into few and many elements, of which one gets most"):format(case[1], case[2]), function(device)
-    local count = devices.is_card(device) and 1 << 20 or 17000
-    for _, length in ipairs { 3, 5000 } do
-      local values = noise(device, case[1], { count })
-      local i = gpu.where(device:integers("i32", 1, 10, count):gt(1), 2, device:integers("i32", 1, length, count))
-      local got = device:buffer(case[1], length):flip(1):put(i, values, case[2])
-      local source = "c = np.zeros(%d); np.%s.at(c, i - 1, b); c"
-      numpy.agree({ got }, source:format(length, case[2] == "min" and "minimum" or "add"), { i = i, b = values })
+  add(
+    ("puts %s with %s into few and many elements, of which one gets most"):format(case[1], case[2]),
+    function(device)
+      local count = devices.is_card(device) and 1 << 20 or 17000
+      for _, length in ipairs { 3, 5000 } do
+        local values = noise(device, case[1], { count })
+        local i = gpu.where(
+          device:integers("i32", 1, 10, count):gt(1),
+          2,
+          device:integers("i32", 1, length, count)
+        )
+        local got = device:buffer(case[1], length):flip(1):put(i, values, case[2])
+        local source = "c = np.zeros(%d); np.%s.at(c, i - 1, b); c"
+        numpy.agree(
+          { got },
+          source:format(length, case[2] == "min" and "minimum" or "add"),
+          { i = i, b = values }
+        )
+      end
     end
-  end)
+  )
 end
 
 add("joins more buffers than a table of arguments could hold", function(device)

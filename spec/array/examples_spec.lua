@@ -61,7 +61,8 @@ devices.each(function(device)
 
   it("gives the statistics of each group that plain Lua gives", function()
     gpu.randomseed(1)
-    local shops, noise = device:integers("i32", 1, 2, 500):totable(), device:normal("f32", 500):totable()
+    local shops, noise =
+      device:integers("i32", 1, 2, 500):totable(), device:normal("f32", 500):totable()
     local printed = run("groups", "500 2")
     for shop = 1, 2 do
       local count, sum, squares, largest = 0, 0, 0, 0

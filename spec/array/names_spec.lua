@@ -39,7 +39,12 @@ devices.each(function(device)
         end
         names.gpu = module
         local got = { assert(load("return " .. row.lua, row.lua, "t", names))() }
-        numpy.agree(got, "i -= 1; j -= 1; " .. row.python, before, { ulps = 8, scale = 1, type = "f32" })
+        numpy.agree(
+          got,
+          "i -= 1; j -= 1; " .. row.python,
+          before,
+          { ulps = 8, scale = 1, type = "f32" }
+        )
       end)
     end
   end

@@ -8,15 +8,18 @@ local sweep = require "spec.support.sweep"
 local WRITABLE = { "dense", "offset", "sliced", "transposed", "flipped" }
 
 local function run(operation, device, element, most)
-  local shape = numpy.shape(math.min(most, operation.most or most), math.random(operation.least_rank or 1, 4))
+  local shape =
+    numpy.shape(math.min(most, operation.most or most), math.random(operation.least_rank or 1, 4))
   local layout = operation.writes and WRITABLE[math.random(#WRITABLE)] or nil
-  local case = { device = device, element = element, d = math.random(#shape), value = operation.value }
+  local case =
+    { device = device, element = element, d = math.random(#shape), value = operation.value }
   case.a = numpy.operand(device, element, shape, layout, operation.value)
   if operation.with then
     operation.with(case)
   end
   local lua, python = operation.lua:gsub("%$(%a+)", case), operation.python:gsub("%$(%a+)", case)
-  local operands = { a = operation.writes and case.a:clone() or case.a, b = case.b, i = case.i, m = case.m }
+  local operands =
+    { a = operation.writes and case.a:clone() or case.a, b = case.b, i = case.i, m = case.m }
   local d = math.random(2) == 1 and case.d or case.d - #shape - 1
   local names = { gpu = gpu, math = math, a = case.a, b = case.b, i = case.i, m = case.m, d = d }
   local got = { assert(load("return " .. lua, lua, "t", names))() }
@@ -31,7 +34,9 @@ end
 
 -- These compute in f64 or need 64-bit atomics for such a type, whatever the call.
 local function suits(device, element)
-  return device.f64 or element:find "^.?f?[13][62]$" and element ~= "i32" and element ~= "u32" or element:find "^[iu]8$"
+  return device.f64
+    or element:find "^.?f?[13][62]$" and element ~= "i32" and element ~= "u32"
+    or element:find "^[iu]8$"
 end
 
 devices.each(function(device)

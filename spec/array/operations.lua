@@ -9,7 +9,8 @@ local list = check.list
 
 local INTEGERS = { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64" }
 local FLOATS = { "f32", "f16", "f64", "bf16" }
-local REAL = { "f32", "i32", "f16", "u8", "f64", "bool", "i64", "bf16", "u64", "i8", "u16", "u32", "i16" }
+local REAL =
+  { "f32", "i32", "f16", "u8", "f64", "bool", "i64", "bf16", "u64", "i8", "u16", "u32", "i16" }
 local ANY = { "c64", "c128", table.unpack(REAL) }
 local NUMBERS = { "f32", "i32", "f64", "u8", "f16", "i64", "bf16", "u64", "i16" }
 
@@ -87,7 +88,12 @@ reduction("all", "a.all(%s)", ANY)
 reduction("var", "wide(a).var(%s)", ANY, { ulps = 32, scale = 1 })
 reduction("std", "wide(a).std(%s)", ANY, { ulps = 32, scale = 1 })
 reduction("median", "np.median(a.astype('f8'), %s)", REAL, { ulps = 1 })
-reduction("logsumexp", "np.logaddexp.reduce(a.astype('f8'), **{'axis': None, **dict(%s)})", REAL, ROUGH)
+reduction(
+  "logsumexp",
+  "np.logaddexp.reduce(a.astype('f8'), **{'axis': None, **dict(%s)})",
+  REAL,
+  ROUGH
+)
 table.sort(operations, function(a, b)
   return a.lua < b.lua
 end)
@@ -98,21 +104,36 @@ local function several(case)
   case.axes = case.e == case.d and case.d or case.d .. ", " .. case.e
 end
 
-add("a:sum($axes)", SUM .. ".sum(tuple(np.array([$axes]) - 1), keepdims=True)", ANY, { with = several, ulps = 1 })
+add(
+  "a:sum($axes)",
+  SUM .. ".sum(tuple(np.array([$axes]) - 1), keepdims=True)",
+  ANY,
+  { with = several, ulps = 1 }
+)
 add("a:max { buffer = true }", "a.max().reshape(1)", REAL)
 add("a:mean({ buffer = true }):item()", "wide(a).mean()", FLOATS, { ulps = 2, own_ulps = true })
-add("a:var(d, { correction = 1 })", "wide(a).var(k, ddof=1, keepdims=True)", FLOATS, { ulps = 32, scale = 1 })
+add(
+  "a:var(d, { correction = 1 })",
+  "wide(a).var(k, ddof=1, keepdims=True)",
+  FLOATS,
+  { ulps = 32, scale = 1 }
+)
 add("a:norm()", "np.sqrt((abs(wide(a) * 1.0) ** 2).sum())", ANY, { ulps = 4 })
 add("a:norm(1, d)", "abs(wide(a) * 1.0).sum(k, keepdims=True)", ANY, { ulps = 4 })
 add("a:norm(math.huge, d)", "abs(wide(a) * 1.0).max(k, keepdims=True)", ANY, { ulps = 4 })
-add("a:quantile($q, $axes)", "np.quantile(a.astype('f8'), $q, tuple(np.array([$axes]) - 1), keepdims=True)", REAL, {
-  ulps = 4,
-  scale = 100,
-  with = function(case)
-    several(case)
-    case.q = ({ 0, 1, 0.25, math.random() })[math.random(4)]
-  end,
-})
+add(
+  "a:quantile($q, $axes)",
+  "np.quantile(a.astype('f8'), $q, tuple(np.array([$axes]) - 1), keepdims=True)",
+  REAL,
+  {
+    ulps = 4,
+    scale = 100,
+    with = function(case)
+      several(case)
+      case.q = ({ 0, 1, 0.25, math.random() })[math.random(4)]
+    end,
+  }
+)
 add("a:dot(b, d)", "(wide(a) * wide(b)).sum(k, keepdims=True)", { "f32", "f64", "i64", "c64" }, {
   ulps = 8,
   scale = 256,
@@ -159,8 +180,14 @@ end
 
 add("a:gather(i, d)", "np.take_along_axis(a, i.astype('i8') - 1, k)", ANY, { with = along })
 
-local AT = "at = list(np.indices(i.shape)); at[k] = i.astype('i8') - 1; c = wide(a); np.%s.at(c, tuple(at), wide(b)); c"
-add("a:scatter(i, b, d, 'add')", AT:format "add", ANY, { with = along, writes = true, value = sparse })
+local AT =
+  "at = list(np.indices(i.shape)); at[k] = i.astype('i8') - 1; c = wide(a); np.%s.at(c, tuple(at), wide(b)); c"
+add(
+  "a:scatter(i, b, d, 'add')",
+  AT:format "add",
+  ANY,
+  { with = along, writes = true, value = sparse }
+)
 add("a:scatter(i, b, d, 'min')", AT:format "minimum", REAL, { with = along, writes = true })
 add("a:put(i, b, d)", "np.moveaxis(a, k, 0)[i - 1] = np.moveaxis(b, k, 0); a", ANY, {
   writes = true,
@@ -182,8 +209,18 @@ local function masked(case)
 end
 
 add("a[m]", "a[m]", ANY, { with = masked })
-add("(function() a[m] = 7 return a end)()", "a[m] = 7; a", NUMBERS, { with = masked, writes = true })
-add("(function() a[m] = a[m]:flip(1) return a end)()", "a[m] = a[m][::-1]; a", ANY, { with = masked, writes = true })
+add(
+  "(function() a[m] = 7 return a end)()",
+  "a[m] = 7; a",
+  NUMBERS,
+  { with = masked, writes = true }
+)
+add(
+  "(function() a[m] = a[m]:flip(1) return a end)()",
+  "a[m] = a[m][::-1]; a",
+  ANY,
+  { with = masked, writes = true }
+)
 add("a:nonzero()", "tuple(at + 1 for at in a.nonzero())", { "bool" })
 add("a:unique()", "np.unique(a, return_counts=True)", REAL)
 add("a:histogram($n, -3, 12.5)", "np.histogram(wide(a) * 1.0, $n, (-3, 12.5))", NUMBERS, {
@@ -193,11 +230,17 @@ add("a:histogram($n, -3, 12.5)", "np.histogram(wide(a) * 1.0, $n, (-3, 12.5))", 
   end,
 })
 add("a:histogram { -4, 0, 0, 1.5, 9 }", "np.histogram(wide(a) * 1.0, [-4, 0, 0, 1.5, 9])", NUMBERS)
-add("b:searchsorted(a, { right = $right })", "b.searchsorted(a, 'right' if '$right' == 'true' else 'left') + 1", REAL, {
-  with = function(case)
-    case.b, case.right = same(case, numpy.shape(200, 1)):clone():sort(), tostring(math.random(2) == 1)
-  end,
-})
+add(
+  "b:searchsorted(a, { right = $right })",
+  "b.searchsorted(a, 'right' if '$right' == 'true' else 'left') + 1",
+  REAL,
+  {
+    with = function(case)
+      case.b, case.right =
+        same(case, numpy.shape(200, 1)):clone():sort(), tostring(math.random(2) == 1)
+    end,
+  }
+)
 
 add("gpu.concat({ a, b, a, a, b }, d)", "np.concatenate([a, b, a, a, b], k)", ANY, {
   with = function(case)
@@ -209,18 +252,33 @@ add("gpu.stack({ a, b }, d)", "np.stack([a, b], k)", { "f32", "i16" }, {
     case.b = numpy.operand(case.device, "i8", case.a.shape)
   end,
 })
-for _, edge in ipairs { { "zero", "constant" }, { "clamp", "edge" }, { "mirror", "symmetric" }, { "wrap", "wrap" } } do
-  add(("a:pad({ $widths }, '%s')"):format(edge[1]), ("np.pad(a, [$pairs], '%s')"):format(edge[2]), ANY, {
-    with = function(case)
-      local widths = list(#case.a.shape, function(d)
-        local most = d == case.d and math.min(case.a.shape[d], 9) or math.random(0, 1)
-        return ("%d, %d"):format(math.random(0, most), math.random(0, most))
-      end)
-      case.widths, case.pairs = "{" .. table.concat(widths, "}, {") .. "}", "(" .. table.concat(widths, "), (") .. ")"
-    end,
-  })
+for _, edge in ipairs {
+  { "zero", "constant" },
+  { "clamp", "edge" },
+  { "mirror", "symmetric" },
+  { "wrap", "wrap" },
+} do
+  add(
+    ("a:pad({ $widths }, '%s')"):format(edge[1]),
+    ("np.pad(a, [$pairs], '%s')"):format(edge[2]),
+    ANY,
+    {
+      with = function(case)
+        local widths = list(#case.a.shape, function(d)
+          local most = d == case.d and math.min(case.a.shape[d], 9) or math.random(0, 1)
+          return ("%d, %d"):format(math.random(0, most), math.random(0, most))
+        end)
+        case.widths, case.pairs =
+          "{" .. table.concat(widths, "}, {") .. "}", "(" .. table.concat(widths, "), (") .. ")"
+      end,
+    }
+  )
 end
-add("a:pad({ 2 }, 9)", "np.pad(a, [(2, 2)] + [(0, 0)] * (a.ndim - 1), constant_values=9)", { "c128", table.unpack(NUMBERS) })
+add(
+  "a:pad({ 2 }, 9)",
+  "np.pad(a, [(2, 2)] + [(0, 0)] * (a.ndim - 1), constant_values=9)",
+  { "c128", table.unpack(NUMBERS) }
+)
 
 local function amount(case)
   case.n = math.random(-9, 9)
@@ -232,6 +290,11 @@ add("a:tile(2, 1, 3)", "np.tile(a, (2, 1, 3))", ANY)
 add("a:tril($n)", "np.tril(a, $n)", ANY, { with = amount, least_rank = 2 })
 add("a:triu($n)", "np.triu(a, $n)", ANY, { with = amount, least_rank = 2 })
 add("a.device:eye(a.type, #a)", "np.eye(len(a))", ANY, { most = 40 })
-add("a.device:linspace(a.type, 0.5, 99, #a)", "np.linspace(0.5, 99, len(a), dtype=a.dtype)", FLOATS, { ulps = 2 })
+add(
+  "a.device:linspace(a.type, 0.5, 99, #a)",
+  "np.linspace(0.5, 99, len(a), dtype=a.dtype)",
+  FLOATS,
+  { ulps = 2 }
+)
 
 return operations

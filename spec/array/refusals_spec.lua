@@ -4,9 +4,17 @@ local gpu = require "gpu"
 
 local function run(code)
   local names = { gpu = gpu, math = math, m = gpu.buffer("f32", 2, 3), v = gpu.buffer("f32", 4) }
-  names.i, names.bytes, names.mask = gpu.buffer("i32", 2), gpu.buffer("u8", 2), gpu.buffer("bool", 3)
+  names.i, names.bytes, names.mask =
+    gpu.buffer("i32", 2), gpu.buffer("u8", 2), gpu.buffer("bool", 3)
   names.z = gpu.buffer("c64", 2)
-  return assert(load(code:find " = [^{]*$" and not code:find "{.* = " and code or "return " .. code, "=script", "t", names))()
+  return assert(
+    load(
+      code:find " = [^{]*$" and not code:find "{.* = " and code or "return " .. code,
+      "=script",
+      "t",
+      names
+    )
+  )()
 end
 
 describe("an operation refuses", function()

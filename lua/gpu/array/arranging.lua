@@ -34,14 +34,19 @@ local function walk_of(map)
     local size, length, start = map.shape[d], map.lengths[d], map.starts[d] or 0
     local same = size == length and start == 0 and not (map.diagonal and d + 2 > #map.shape)
     if whole and (same or joins) and map.strides[d] == strides[rank] * sizes[rank] then
-      lengths[rank], sizes[rank], starts[rank] = length * sizes[rank], size * sizes[rank], start * sizes[rank]
+      lengths[rank], sizes[rank], starts[rank] =
+        length * sizes[rank], size * sizes[rank], start * sizes[rank]
       whole = same
     elseif not (same and size == 1 and (rank > 0 or d > 1)) then
       rank, whole = rank + 1, same
       lengths[rank], sizes[rank], strides[rank], starts[rank] = length, size, map.strides[d], start
     end
   end
-  local walk = { rank = rank, narrow = views.count(map.lengths) < 2 ^ 29 and primitives.merge(false, map.shape, map.strides).narrow }
+  local walk = {
+    rank = rank,
+    narrow = views.count(map.lengths) < 2 ^ 29
+      and primitives.merge(false, map.shape, map.strides).narrow,
+  }
   for index = 0, 4 * rank - 1 do
     walk[index + 1] = lists[primitives.quotient(index, rank) + 1][index % rank + 1]
   end
@@ -86,7 +91,15 @@ end
 local function begin(name, edge, ...)
   local buffer = check.operand(1, ...)
   local shape, strides = primitives.layout(buffer)
-  return buffer, { name = name, edge = edge, shape = shape, strides = strides, lengths = { table.unpack(shape) }, starts = {} }
+  return buffer,
+    {
+      name = name,
+      edge = edge,
+      shape = shape,
+      strides = strides,
+      lengths = { table.unpack(shape) },
+      starts = {},
+    }
 end
 
 ---@param width any
@@ -131,7 +144,8 @@ function methods.roll(...)
     primitives.discard(dense)
     return rolled
   elseif select(3, ...) == nil then
-    map.result, map.shape, map.strides, map.lengths = map.lengths, { buffer.count }, { 1 }, { buffer.count }
+    map.result, map.shape, map.strides, map.lengths =
+      map.lengths, { buffer.count }, { 1 }, { buffer.count }
   end
   local d = select(3, ...) == nil and 1 or check.dimension(#map.shape, "", 3, ...)
   map.starts[d] = n % math.max(map.shape[d], 1)
@@ -147,7 +161,8 @@ function methods.tile(...)
   end
   for d, length in next, map.shape do
     local copies_of = times[d + #times - #map.shape] or 1
-    map.lengths[d] = 1.0 * length * copies_of < 2 ^ 62 and length * copies_of or refuse(2, "the size in bytes overflows")
+    map.lengths[d] = 1.0 * length * copies_of < 2 ^ 62 and length * copies_of
+      or refuse(2, "the size in bytes overflows")
   end
   return remap(buffer, map)
 end
@@ -159,7 +174,10 @@ end
 local function triangle(name, edge, ...)
   local buffer, map = begin(name, edge, ...)
   if #map.shape < 2 then
-    refuse(1, "two dimensions or more expected, got " .. check.describe(buffer) .. "; expand it first")
+    refuse(
+      1,
+      "two dimensions or more expected, got " .. check.describe(buffer) .. "; expand it first"
+    )
   end
   map.diagonal = select(2, ...) == nil and 0 or primitives.check_integer(2, ...)
   primitives.check_no_more("it uses the last two dimensions", true, 3, ...)
@@ -182,7 +200,12 @@ function methods.transpose(...)
   elseif rank ~= 2 then
     refuse(1, "two dimensions expected, got " .. check.describe(buffer))
   end
-  primitives.check_no_more("transpose exchanges two dimensions", true, select(2, ...) and 4 or 2, ...)
+  primitives.check_no_more(
+    "transpose exchanges two dimensions",
+    true,
+    select(2, ...) and 4 or 2,
+    ...
+  )
   local shape, strides = primitives.layout(buffer)
   shape[a], shape[b], strides[a], strides[b] = shape[b], shape[a], strides[b], strides[a]
   local context, element = devices.of(buffer).context, buffer.type

@@ -239,7 +239,10 @@ end
 ---@return integer[] words the same, or two for a `c128`
 function check.words(position, element, value)
   local word = check.fits(position, element, value)
-  return { word, element == "c128" and type(value) == "userdata" and check.fits(position, "f64", value.im) or 0 }
+  return {
+    word,
+    element == "c128" and type(value) == "userdata" and check.fits(position, "f64", value.im) or 0,
+  }
 end
 
 return check

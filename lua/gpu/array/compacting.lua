@@ -13,7 +13,8 @@ local compacting = {}
 ---@return function routine
 local function prepare(flags, source)
   local device, count, element = devices.of(flags), flags.count, source and source.type or "i64"
-  local walk = source and not source.dense and primitives.merge(false, primitives.layout(source)) or { rank = 0 }
+  local walk = source and not source.dense and primitives.merge(false, primitives.layout(source))
+    or { rank = 0 }
   local context, steps = device.context, device.group == 1 and 8192 or 16
   local tiles = devices.divide_up(count, device.group * steps)
   local program = count > 0

@@ -40,7 +40,8 @@ end
 ---@param buffer gpu.Buffer
 ---@return gpu.Buffer copy a dense temporary
 function copies.temporary(buffer)
-  local copy = primitives.temporary(devices.of(buffer).context, buffer.type, (primitives.layout(buffer)))
+  local copy =
+    primitives.temporary(devices.of(buffer).context, buffer.type, (primitives.layout(buffer)))
   copies.copy(copy, buffer)
   return copy
 end
@@ -49,7 +50,8 @@ end
 ---@param element string
 ---@return gpu.Buffer copy a dense temporary of that type, with the values stored as by `assign`
 function copies.converted(buffer, element)
-  local copy = primitives.temporary(devices.of(buffer).context, element, (primitives.layout(buffer)))
+  local copy =
+    primitives.temporary(devices.of(buffer).context, element, (primitives.layout(buffer)))
   return primitives.map(copy, primitives.identity, buffer)
 end
 
@@ -76,7 +78,8 @@ local function prepare_copy(target, source, given)
   local rule = rules.get("copy", "function(x) return x end", bits, { bits })
   local strides = given and { table.unpack(given) } or select(2, primitives.layout(source))
   return function(to, from)
-    to, from = primitives.view(to, shape, steps, 0, bits), primitives.view(from, shape, strides, 0, bits)
+    to, from =
+      primitives.view(to, shape, steps, 0, bits), primitives.view(from, shape, strides, 0, bits)
     primitives.apply(rule, to, from)
     to:free()
     from:free()

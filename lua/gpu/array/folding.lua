@@ -73,8 +73,21 @@ function methods.reduce(...)
     local runs = devices.divide_up(length, run)
     local result = runs == 1 and kept and primitives.new(device.context, element, kept)
       or primitives.temporary(device.context, element, lines * runs)
-    local groups, sizes = devices.divide_up(lines * runs, device.group), { lines, length, run, span }
-    local made = primitives.launch_function(key, f, device.context, description, groups, result, source, partials, sizes, words, walk)
+    local groups, sizes =
+      devices.divide_up(lines * runs, device.group), { lines, length, run, span }
+    local made = primitives.launch_function(
+      key,
+      f,
+      device.context,
+      description,
+      groups,
+      result,
+      source,
+      partials,
+      sizes,
+      words,
+      walk
+    )
     if made ~= element then
       refuse(nil, "gpu: not allowed: an upvalue changed its type during 'reduce'")
     elseif partials then

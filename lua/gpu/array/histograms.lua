@@ -14,9 +14,11 @@ local count_between = primitives.remember(function(source, edges, even)
   local device, count, bins, c = devices.of(source), source.count, edges.count - 1, edges.type
   local walk = primitives.merge(true, primitives.layout(source))
   walk = walk.rank == 1 and walk[2] == 1 and { rank = 0 } or walk
-  local steps, room = device.group == 1 and 1 or 4, bins <= 1024 and 1024 or bins <= 7168 and 7168 or 0
+  local steps, room =
+    device.group == 1 and 1 or 4, bins <= 1024 and 1024 or bins <= 7168 and 7168 or 0
   -- Each group ends by adding all its bins, so it should count many more elements than that.
-  local rounds = device.group == 1 and 65536 or math.max(devices.divide_up(count, 2097152), devices.divide_up(math.min(bins, room), 1024))
+  local rounds = device.group == 1 and 65536
+    or math.max(devices.divide_up(count, 2097152), devices.divide_up(math.min(bins, room), 1024))
   rounds = math.min(rounds, device.short_loops and 256 or 65536)
   local kernel = count > 0
     and devices.kernel(device, "histogram", {
@@ -52,7 +54,10 @@ local function check_range(a, ...)
   elseif a.count > 0 then
     local ends = { a:min(), a:max() }
     for index, value in next, ends do
-      ends[index] = value == true and 1 or a.type == "u64" and value < 0 and value + 2 ^ 64 or value or 0
+      ends[index] = value == true and 1
+        or a.type == "u64" and value < 0 and value + 2 ^ 64
+        or value
+        or 0
     end
     low, high = ends[1] + 0.0, ends[2] + 0.0
   end
@@ -70,7 +75,8 @@ end
 local function check_edges(a, element, ...)
   local given = select(2, ...)
   primitives.check_no_more("edges need no range", true, 3, ...)
-  given = type(given) == "table" and primitives.from_table(devices.of(a).context, given, element) or check.beside(a, 2, ...)
+  given = type(given) == "table" and primitives.from_table(devices.of(a).context, given, element)
+    or check.beside(a, 2, ...)
   if #given.shape ~= 1 or #given < 2 or #given > MOST_BINS then
     refuse(2, "a list of 2 to 2^30 edges expected, got " .. check.describe(given))
   end

@@ -35,7 +35,8 @@ local function prepare_launch(name, device, element, strides, pieces)
   end
   for n = 1, AT_ONCE do
     local walk, count = walks[n] or { rank = 0 }, pieces[n] and views.count(pieces[n].shape) or 0
-    words[#words + 1], words[#words + 2], words[#words + 3] = groups, count, pieces[n] and pieces[n].place or 0
+    words[#words + 1], words[#words + 2], words[#words + 3] =
+      groups, count, pieces[n] and pieces[n].place or 0
     groups = groups + devices.divide_up(count, device.group * steps)
     for list = 0, 2 do
       for d = 1, rank do
@@ -81,7 +82,12 @@ local function check_list(list)
     end
     check.beside(index > 1 and list[1] or nil, 1, buffer)
     element = types.common(element or buffer.type, buffer.type)
-      or check.mismatch(1, list[1], buffer, "the signed type must be the wider; convert one of them")
+      or check.mismatch(
+        1,
+        list[1],
+        buffer,
+        "the signed type must be the wider; convert one of them"
+      )
   end
   return element
 end
@@ -107,7 +113,8 @@ local function lay_out(name, list, d)
         check.mismatch(1, list[1], buffer, rule)
       end
     end
-    pieces[index], length = { shape = shape, strides = strides, place = length, index = index }, length + shape[d]
+    pieces[index], length =
+      { shape = shape, strides = strides, place = length, index = index }, length + shape[d]
   end
   whole[d] = length
   return pieces, whole
@@ -131,7 +138,8 @@ local function prepare(name, given, list)
     piece.place = piece.place * strides[d]
     if buffer.type ~= element then
       steps[#steps + 1] = function(result, buffers)
-        local source, target = buffers[index], primitives.view(result, piece.shape, strides, piece.place)
+        local source, target =
+          buffers[index], primitives.view(result, piece.shape, strides, piece.place)
         conversion.convert(target, primitives.view(source, piece.shape, piece.strides))
         target:free()
       end
@@ -164,7 +172,14 @@ end)
 local function join_list(name, ...)
   local given, d = ...
   if type(given) ~= "table" then
-    refuse(1, "table expected, got " .. primitives.type_name(1, ...) .. "; write gpu." .. name .. "({ a, b })")
+    refuse(
+      1,
+      "table expected, got "
+        .. primitives.type_name(1, ...)
+        .. "; write gpu."
+        .. name
+        .. "({ a, b })"
+    )
   end
   primitives.check_no_more("the result is a new buffer", true, 3, ...)
   local list = {}

@@ -97,7 +97,14 @@ function making.spaced(device, element, first, last, count)
   local rule = rules.get("linspace", source, element, { computed, computed, computed, "i64" }, true)
   local step = (last - first) / gaps
   check.fits(nil, computed, step)
-  return primitives.apply(rule, primitives.new(device.context, element, count), first, last, step, gaps)
+  return primitives.apply(
+    rule,
+    primitives.new(device.context, element, count),
+    first,
+    last,
+    step,
+    gaps
+  )
 end
 
 ---@param position integer
@@ -129,9 +136,11 @@ end
 function makers.eye(first, ...)
   local element = primitives.check_type(first, ...)
   primitives.check_no_more("it takes the rows, and then any columns", true, first + 3, ...)
-  local shape, context = primitives.check_shape(element, first + 1, ...), making.device(first, ...).context
+  local shape, context =
+    primitives.check_shape(element, first + 1, ...), making.device(first, ...).context
   shape = { shape[1], shape[2] or shape[1] }
-  local length, zero, one = math.min(shape[1], shape[2]), element ~= "bool" and 0, element == "bool" or 1
+  local length, zero, one =
+    math.min(shape[1], shape[2]), element ~= "bool" and 0, element == "bool" or 1
   return function()
     local result = primitives.new(context, element, shape):fill(zero)
     primitives.view(result, length, { shape[2] + 1 }):fill(one):free()

@@ -19,7 +19,10 @@ local masking = {}
 local function check_key(buffer, key)
   check.beside(check.operand(1, buffer), 2, buffer, key)
   if key.type == "u8" then
-    refuse(nil, check.describe(key) .. " could be a mask or indices; write b[key:ne(0)] or b:take(key)")
+    refuse(
+      nil,
+      check.describe(key) .. " could be a mask or indices; write b[key:ne(0)] or b:take(key)"
+    )
   elseif key.type ~= "bool" then
     return nil
   end
@@ -70,7 +73,8 @@ local function overwrite(buffer, mask, value)
   for d = #shape + 1, #buffer.shape do
     shape[d], strides[d] = 1, 0
   end
-  local bits, spread, views_made = types.bits[buffer.type], primitives.view(mask, shape, strides), {}
+  local bits, spread, views_made =
+    types.bits[buffer.type], primitives.view(mask, shape, strides), {}
   for index, operand in next, { buffer, value } do
     views_made[index] = type(operand) == "userdata" and copies.as_bits(operand) or nil
   end
@@ -96,7 +100,11 @@ function masking.set(buffer, key, value)
     check.beside(buffer, 3, buffer, key, value)
     value = value.type == element and value or copies.converted(value, element)
   elseif type(value) == "table" or types.real[element] then
-    value = primitives.from_table(devices.of(buffer).context, type(value) == "table" and value or { value }, element)
+    value = primitives.from_table(
+      devices.of(buffer).context,
+      type(value) == "table" and value or { value },
+      element
+    )
   else
     return overwrite(buffer, key, check.fits(3, element, value))
   end

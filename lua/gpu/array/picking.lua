@@ -30,12 +30,14 @@ local function in_place_of(buffer, indices, d)
   if #shape + #lengths - 1 > check.MOST_RANK then
     check.mismatch(2, buffer, indices, "the result would have more than 8 dimensions")
   end
-  local picks = { shape = {}, indices = {}, positions = {}, base = {}, length = shape[d], stride = strides[d] }
+  local picks =
+    { shape = {}, indices = {}, positions = {}, base = {}, length = shape[d], stride = strides[d] }
   local dense = views.dense_strides(lengths)
   for place = 1, #shape + #lengths - 1 do
     local own = place < d and place or place >= d + #lengths and place - #lengths + 1
     local k = place - d + 1
-    picks.shape[place], picks.base[place] = own and shape[own] or lengths[k], own and strides[own] or 0
+    picks.shape[place], picks.base[place] =
+      own and shape[own] or lengths[k], own and strides[own] or 0
     picks.indices[place], picks.positions[place] = own and 0 or steps[k], own and 0 or dense[k]
   end
   return picks
@@ -50,22 +52,35 @@ local function side_by_side(buffer, indices, d)
   local shape, strides = primitives.layout(buffer)
   local lengths, steps = primitives.layout(indices)
   if #lengths ~= #shape then
-    check.mismatch(2, buffer, indices, "the ranks must be equal; unsqueeze the indices, or use take and put")
+    check.mismatch(
+      2,
+      buffer,
+      indices,
+      "the ranks must be equal; unsqueeze the indices, or use take and put"
+    )
   end
-  local picks = { shape = {}, indices = {}, positions = {}, base = {}, length = shape[d], stride = strides[d] }
+  local picks =
+    { shape = {}, indices = {}, positions = {}, base = {}, length = shape[d], stride = strides[d] }
   local dense = views.dense_strides(lengths)
   for k = 1, #shape do
     local own, given = k == d and 1 or shape[k], lengths[k]
     if own ~= given and own ~= 1 and given ~= 1 then
-      check.mismatch(2, buffer, indices, "dimension " .. k .. " must be equal or 1; sub takes a part of the first")
+      check.mismatch(
+        2,
+        buffer,
+        indices,
+        "dimension " .. k .. " must be equal or 1; sub takes a part of the first"
+      )
     end
     picks.shape[k], picks.base[k] = own == 1 and given or own, own == 1 and 0 or strides[k]
-    picks.indices[k], picks.positions[k] = given == 1 and 0 or steps[k], given == 1 and 0 or dense[k]
+    picks.indices[k], picks.positions[k] =
+      given == 1 and 0 or steps[k], given == 1 and 0 or dense[k]
   end
   return picks
 end
 
-local ARRANGEMENTS = { take = in_place_of, put = in_place_of, gather = side_by_side, scatter = side_by_side }
+local ARRANGEMENTS =
+  { take = in_place_of, put = in_place_of, gather = side_by_side, scatter = side_by_side }
 
 ---@param name string
 ---@param buffer gpu.Buffer
@@ -79,7 +94,14 @@ local function prepare(name, buffer, indices, picks, strides, how)
   if count == 0 then
     return function() end
   end
-  local walk = primitives.merge(false, picks.shape, strides or picks.positions, picks.indices, picks.base, picks.positions)
+  local walk = primitives.merge(
+    false,
+    picks.shape,
+    strides or picks.positions,
+    picks.indices,
+    picks.base,
+    picks.positions
+  )
   local steps = device.group == 1 and 1 or 4
   local description = {
     name = name,
@@ -96,8 +118,11 @@ local function prepare(name, buffer, indices, picks, strides, how)
   if how then
     rounds, slots = updating.describe(description, buffer, how, count)
   end
-  local kernel = devices.kernel(device, how and "update" or how == nil and "pick" or "place", description)
-  local groups, words = devices.divide_up(count, device.group * steps * rounds), { count, rounds, picks.length, picks.stride }
+  local kernel =
+    devices.kernel(device, how and "update" or how == nil and "pick" or "place", description)
+  local groups, words =
+    devices.divide_up(count, device.group * steps * rounds),
+    { count, rounds, picks.length, picks.stride }
   return function(values, given, target, number)
     primitives.launch(kernel, groups, values, given, target, number, words, slots, walk)
   end
@@ -168,7 +193,13 @@ local write = primitives.remember(function(name, buffer, indices, values, d, how
   local picks, strides = ARRANGEMENTS[name](buffer, indices, d), false
   if type(values) == "userdata" then
     local spread = views.expand(values, picks.shape)
-      or refuse(3, check.describe(values) .. " does not broadcast to the " .. check.spell(buffer.type, picks.shape) .. " that the indices pick")
+      or refuse(
+        3,
+        check.describe(values)
+          .. " does not broadcast to the "
+          .. check.spell(buffer.type, picks.shape)
+          .. " that the indices pick"
+      )
     strides = select(2, primitives.layout(spread))
     spread:free()
   end

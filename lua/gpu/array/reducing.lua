@@ -77,7 +77,10 @@ local function share_on_gpu(device, lines, by_rows)
   local count, length, shift, width = lines.count, lines.length, 8, 1
   while shift > 0 do
     local full, spare = count * width >= ITEMS, count <= 2 ^ (shift - 1)
-    if length <= width * (full and BATCH or 4) or not by_rows and not spare and (full or shift <= 5) then
+    if
+      length <= width * (full and BATCH or 4)
+      or not by_rows and not spare and (full or shift <= 5)
+    then
       break
     end
     shift, width = shift - 1, 2 * width
@@ -87,7 +90,8 @@ local function share_on_gpu(device, lines, by_rows)
   if batches > 8 and groups < GROUPS / 4 then
     batches = math.max(divide_up(batches, divide_up(GROUPS, groups)), 2)
   end
-  return shift, batch * (device.short_loops and math.min(batches, math.floor(LONGEST_LOOP / BATCH)) or batches)
+  return shift,
+    batch * (device.short_loops and math.min(batches, math.floor(LONGEST_LOOP / BATCH)) or batches)
 end
 
 ---Enough groups for the cores, each with enough work to repay its start.
@@ -102,7 +106,8 @@ local function share_on_cpu(lines, by_rows)
   end
   local groups = divide_up(lines.count, math.floor(2 ^ shift))
   local grain = by_rows and least or 256
-  return shift, grain * math.max(divide_up(divide_up(lines.length, divide_up(256, groups)), grain), 1)
+  return shift,
+    grain * math.max(divide_up(divide_up(lines.length, divide_up(256, groups)), grain), 1)
 end
 
 ---@param device gpu.array.Device

@@ -47,7 +47,12 @@ function reductions.read(form, position, ...)
       request.kept[d], request.length = 1, request.length * shape[d]
     end
   else
-    primitives.check_no_more("dimensions come first", true, position + 1, table.unpack(values, 1, at - 1))
+    primitives.check_no_more(
+      "dimensions come first",
+      true,
+      position + 1,
+      table.unpack(values, 1, at - 1)
+    )
     request.kept = request.options.buffer and { 1 } or nil
   end
   return request
@@ -70,13 +75,19 @@ end
 function reductions.routine(request, reduction, element, second, number)
   local device, kept = request.device, request.kept
   local context, pinned = device.context, device.reaches_pinned
-  local lines =
-    reducing.split(reduction.ordered, request.shape, request.chosen, request.strides, second and second.strides)
+  local lines = reducing.split(
+    reduction.ordered,
+    request.shape,
+    request.chosen,
+    request.strides,
+    second and second.strides
+  )
   element = (kept or element == "bool") and element or types.computed[element]
   if not kept then
     primitives.check_may_read(context)
   end
-  local run = reducing.prepare(reduction, device, lines, { request.a.type, second and second.type }, element)
+  local run =
+    reducing.prepare(reduction, device, lines, { request.a.type, second and second.type }, element)
   local word = number and check.fits(2, reduction.number, number) or 0
   local own, given = second and second.own or false, second and not second.own or false
   if kept then
@@ -121,7 +132,8 @@ end
 ---@param term string
 ---@return gpu.array.Reduction
 function reductions.sum(name, computed, term)
-  local reduction = reductions.fold(name, computed, types.literal(computed, 0), term, "total + total2")
+  local reduction =
+    reductions.fold(name, computed, types.literal(computed, 0), term, "total + total2")
   reduction.adds = true
   return reduction
 end

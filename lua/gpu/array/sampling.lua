@@ -18,7 +18,9 @@ local makers, refuse = primitives.makers, primitives.refuse
 local function prepare(device, element, low, width, shape)
   local count, span, narrow = views.count(shape), width + 1, width >= 0 and width < 2 ^ 32
   -- The lower halves below 2^bits modulo the span are the ones to refuse.
-  local least = narrow and math.floor(2 ^ 32) % span or span == 0 and 0 or -span - primitives.quotient(-span, span) * span
+  local least = narrow and math.floor(2 ^ 32) % span
+    or span == 0 and 0
+    or -span - primitives.quotient(-span, span) * span
   local kernel = count > 0
     and devices.kernel(device, "integers", {
       name = "integers",
@@ -43,7 +45,8 @@ function makers.integers(first, ...)
   if types.kind[element] ~= "signed" and types.kind[element] ~= "unsigned" then
     refuse(first, "a type of integers expected, got " .. element .. "; convert the result")
   end
-  local low, high = primitives.check_integer(first + 1, ...), primitives.check_integer(first + 2, ...)
+  local low, high =
+    primitives.check_integer(first + 1, ...), primitives.check_integer(first + 2, ...)
   check.fits(first + 1, element, low)
   check.fits(first + 2, element, high)
   if element == "u64" and math.ult(high, low) or element ~= "u64" and high < low then
@@ -56,7 +59,8 @@ end
 ---Sorting keys of 64 random bits gives every order the same chance, but for the rarest ties.
 function makers.permutation(first, ...)
   primitives.check_no_more("it takes one length", true, first + 1, ...)
-  local draw = prepare(making.device(first, ...), "u64", 0, -1, primitives.check_shape("u64", first, ...))
+  local draw =
+    prepare(making.device(first, ...), "u64", 0, -1, primitives.check_shape("u64", first, ...))
   return function()
     local keys = draw()
     local order = keys:argsort()

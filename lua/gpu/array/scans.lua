@@ -37,7 +37,8 @@ local NEUTRAL = { cumsum = 0, cumprod = 1 }
 ---@param lines gpu.array.Lines
 ---@return gpu.array.ScanSchedule
 local function by_rows(scan, lines)
-  local shape, strides, made = { table.unpack(scan.shape) }, { table.unpack(scan.strides) }, views.dense_strides(scan.shape)
+  local shape, strides, made =
+    { table.unpack(scan.shape) }, { table.unpack(scan.strides) }, views.dense_strides(scan.shape)
   for _, list in next, scan.d and { shape, strides, made } or {} do
     table.insert(list, (table.remove(list, scan.d)))
   end
@@ -67,7 +68,8 @@ end
 ---@return gpu.array.ScanSchedule
 local function by_columns(scan, lines)
   local device, count, length = scan.device, lines.count, lines.length
-  local chunk = length <= 64 and 64 or 32 * divide_up(divide_up(length, divide_up(131072, count)), 32)
+  local chunk = length <= 64 and 64
+    or 32 * divide_up(divide_up(length, divide_up(131072, count)), 32)
   if device.group == 1 then
     local exact = not types.is_float(scan.result) and count == 1
     chunk = count >= 16 and reducing.are_rows(lines) and length or exact and 4096 or 128
@@ -106,7 +108,12 @@ local function find_kernel(scan, schedule, totals)
     walks = ranks,
     walked = 2,
     narrow = narrow,
-    defines = { SCANNED = "C", NEUTRAL = "neutral()", TOTALS = totals, SEGMENTED = schedule.segmented or false },
+    defines = {
+      SCANNED = "C",
+      NEUTRAL = "neutral()",
+      TOTALS = totals,
+      SEGMENTED = schedule.segmented or false,
+    },
     functions = {
       devices.scalar("combine", "a, b", COMBINE[scan.name], c, c, c),
       devices.scalar("neutral", "", types.literal(c, NEUTRAL[scan.name]), c),
@@ -119,7 +126,8 @@ end
 ---@return fun(result: gpu.Buffer, source: gpu.Buffer)
 local function prepare(scan)
   local device, chosen = scan.device, scan.d and { [scan.d] = true }
-  local lines = reducing.split(true, scan.shape, chosen, scan.strides, views.dense_strides(scan.shape))
+  local lines =
+    reducing.split(true, scan.shape, chosen, scan.strides, views.dense_strides(scan.shape))
   -- Either walk's last stride is the result's, which is 1 along the last dimension.
   local rows = device.group > 1 and (lines.count == 1 or lines.along[3 * lines.along.rank] == 1)
   local schedule = (rows and by_rows or by_columns)(scan, lines)
@@ -132,7 +140,8 @@ local function prepare(scan)
       launch(kernel, groups, result, source, false, words, across, along)
     end
   end
-  local add_up, c, context = find_kernel(scan, schedule, true), types.computed[scan.result], device.context
+  local add_up, c, context =
+    find_kernel(scan, schedule, true), types.computed[scan.result], device.context
   local shape = rows and { lines.count, parts } or { parts, lines.count }
   local sum = many
     and prepare({
@@ -164,8 +173,17 @@ end
 ---@param make fun(context: lightuserdata, element: string, shape: integer[]): gpu.Buffer
 ---@return fun(source: gpu.Buffer): gpu.Buffer
 local function make_routine(name, source, d, make)
-  local device, result, shape, strides = devices.of(source), types.of_totals(source.type), primitives.layout(source)
-  local scan = { name = name, device = device, source = source.type, shape = shape, strides = strides, d = d, result = result }
+  local device, result, shape, strides =
+    devices.of(source), types.of_totals(source.type), primitives.layout(source)
+  local scan = {
+    name = name,
+    device = device,
+    source = source.type,
+    shape = shape,
+    strides = strides,
+    d = d,
+    result = result,
+  }
   local run, made = source.count > 0 and prepare(scan), d and shape or { source.count }
   return function(given)
     local sums = make(device.context, result, made)

@@ -20,9 +20,15 @@ function methods.unique(...)
     return primitives.new(context, a.type, 0), primitives.new(context, "i64", 0)
   end
   -- A run of equals starts at each flag, and one more flag ends the last.
-  local sorted, flags = sorting.sorted(a), primitives.temporary(context, "bool", count + 1):fill(true)
+  local sorted, flags =
+    sorting.sorted(a), primitives.temporary(context, "bool", count + 1):fill(true)
   local rule = rules.get("unique", DIFFERS, "bool", { c, c })
-  primitives.apply(rule, view(flags, count - 1, nil, 1), view(sorted, count - 1), view(sorted, count - 1, nil, 1))
+  primitives.apply(
+    rule,
+    view(flags, count - 1, nil, 1),
+    view(sorted, count - 1),
+    view(sorted, count - 1, nil, 1)
+  )
   local starts = compacting.flagged(flags, false)
   local firsts = view(starts, #starts - 1)
   local values, counts = view(sorted, count):take(firsts), view(starts, #firsts, nil, 1) - firsts
@@ -47,8 +53,10 @@ local function search(sorted, values, right)
     local common = types.computed[check.common_type(2, sorted, values)]
     taken = { common, common }
   end
-  local walk = values.dense and { rank = 0, narrow = true } or primitives.merge(false, primitives.layout(values))
-  local line, steps = primitives.merge(false, primitives.layout(sorted)), device.group == 1 and 1024 or 1
+  local walk = values.dense and { rank = 0, narrow = true }
+    or primitives.merge(false, primitives.layout(values))
+  local line, steps =
+    primitives.merge(false, primitives.layout(sorted)), device.group == 1 and 1024 or 1
   local precedes = (taken[1] == "u64" and UNSIGNED or PRECEDES)[right]
   local kernel = count > 0
     and devices.kernel(device, "search", {
@@ -76,7 +84,10 @@ function methods.searchsorted(...)
   local sorted, given = check.real(1, check.operand(1, ...)), select(2, ...)
   local right, device = check.options({ right = false }, 3, ...).right, devices.of(sorted)
   if #sorted.shape ~= 1 then
-    primitives.refuse(1, "one dimension expected, got " .. check.describe(sorted) .. "; reshape it, or take a row")
+    primitives.refuse(
+      1,
+      "one dimension expected, got " .. check.describe(sorted) .. "; reshape it, or take a row"
+    )
   elseif primitives.is_buffer(given) then
     return search(sorted, check.real(2, check.beside(sorted, 2, ...)), right)
   elseif type(given) ~= "table" and type(given) ~= "number" then

@@ -24,7 +24,10 @@ local function exponentials(name, computed)
     start = { "-math.huge", "0" },
     first = { "x", "1" },
     before_join = "local scale = math.exp(top == top2 and 0.0 or -math.abs(top - top2))",
-    join = { "top > top2 and top or top2", "top > top2 and sum + sum2 * scale or sum * scale + sum2" },
+    join = {
+      "top > top2 and top or top2",
+      "top > top2 and sum + sum2 * scale or sum * scale + sum2",
+    },
   }
 end
 
@@ -46,7 +49,12 @@ local function in_passes(a, d, element)
   local request, computed = reductions.read({}, 2, a, d), types.computed[element]
   local tops = { type = a.type, strides = views.dense_strides(request.kept) }
   tops.strides[d] = 0
-  local add = reductions.routine(request, reductions.sum("softmax", computed, "math.exp(x - y)"), computed, tops)
+  local add = reductions.routine(
+    request,
+    reductions.sum("softmax", computed, "math.exp(x - y)"),
+    computed,
+    tops
+  )
   local source = "function(x, top, sum) return math.exp(x - top) / sum end"
   local rule = rules.get("softmax", source, element, { computed, computed, computed })
   return function(x)
@@ -72,7 +80,8 @@ function methods.softmax(...)
   local reduction = exponentials("softmax", types.computed[element])
   -- As in the plain formula, a line whose largest element is infinite has no answer.
   reduction.spread = "math.exp(x - top) * (1 / (sum + (top - top)))"
-  local run, context = reducing.prepare(reduction, device, lines, { a.type }, element), device.context
+  local run, context =
+    reducing.prepare(reduction, device, lines, { a.type }, element), device.context
   return function(x)
     local result = primitives.new(context, element, shape)
     run(result, x, false, 0)

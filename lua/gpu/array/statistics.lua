@@ -45,7 +45,8 @@ local function vary(name, ...)
   for d, stride in next, request.strides do
     firsts[d] = request.chosen and not request.chosen[d] and stride or 0
   end
-  local element, second = reductions.float_type(request), { type = own, strides = firsts, own = true }
+  local element, second =
+    reductions.float_type(request), { type = own, strides = firsts, own = true }
   local reduction = spread(name, types.computed[element])
   return reductions.routine(request, reduction, element, second, request.options.correction)
 end
@@ -94,10 +95,12 @@ end
 ---@param request gpu.array.Request
 ---@return gpu.Buffer|number
 local function quantile(name, q, request)
-  local element, length, shape = reductions.float_type(request), request.length, request.kept or { 1 }
+  local element, length, shape =
+    reductions.float_type(request), request.length, request.kept or { 1 }
   local computed = types.computed[element]
   if check.real(1, request.a).count == 0 then
-    return request.kept and primitives.new(request.device.context, element, shape):fill(0 / 0) or 0 / 0
+    return request.kept and primitives.new(request.device.context, element, shape):fill(0 / 0)
+      or 0 / 0
   end
   local sorted, strides, stride = sort_lines(request)
   local below, t = math.modf(q * (length - 1))

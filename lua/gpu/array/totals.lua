@@ -18,7 +18,8 @@ function methods.prod(...)
   local request = read({}, 2, ...)
   local element = types.of_totals(request.a.type)
   local computed = types.computed[element]
-  local product = reductions.fold("prod", computed, types.literal(computed, 1), "x", "total * total2")
+  local product =
+    reductions.fold("prod", computed, types.literal(computed, 1), "x", "total * total2")
   return routine(request, product, element)
 end
 
@@ -30,7 +31,12 @@ function methods.dot(...)
   end
   local element = types.of_totals(check.common_type(2, a, b))
   local second = { type = b.type, strides = select(2, primitives.layout(b)) }
-  return routine(read({}, 3, ...), reductions.sum("dot", types.computed[element], "x * y"), element, second)
+  return routine(
+    read({}, 3, ...),
+    reductions.sum("dot", types.computed[element], "x * y"),
+    element,
+    second
+  )
 end
 
 ---@param a gpu.Buffer of 64-bit integers, whose sum could wrap
@@ -77,9 +83,18 @@ local function norm(p, element, computed)
     sum.finish = p == 2 and "math.sqrt(total)" or nil
     return sum
   elseif p ~= math.huge then
-    primitives.refuse(2, "1, 2 or math.huge expected, got " .. tostring(p) .. "; dimensions follow it")
+    primitives.refuse(
+      2,
+      "1, 2 or math.huge expected, got " .. tostring(p) .. "; dimensions follow it"
+    )
   end
-  return reductions.fold("norm", computed, "0", size, "(total2 > total or total2 ~= total2) and total2 or total")
+  return reductions.fold(
+    "norm",
+    computed,
+    "0",
+    size,
+    "(total2 > total or total2 ~= total2) and total2 or total"
+  )
 end
 
 function methods.norm(...)
@@ -117,7 +132,10 @@ function methods.item(...)
   local buffer = primitives.check_buffer(1, ...)
   primitives.check_no_more("b[i] reads other elements", false, 2, ...)
   if buffer.count ~= 1 then
-    primitives.refuse(1, "one element expected, got " .. check.describe(buffer) .. "; b[i] reads one")
+    primitives.refuse(
+      1,
+      "one element expected, got " .. check.describe(buffer) .. "; b[i] reads one"
+    )
   end
   return primitives.read_last(buffer)
 end

@@ -33,7 +33,8 @@ end
 local function reach_of(buffer)
   local lowest, span, shape, strides = 0, 1, primitives.layout(buffer)
   for d, stride in next, strides do
-    lowest, span = lowest + math.min(stride, 0) * (shape[d] - 1), span + math.abs(stride) * (shape[d] - 1)
+    lowest, span =
+      lowest + math.min(stride, 0) * (shape[d] - 1), span + math.abs(stride) * (shape[d] - 1)
   end
   return lowest, span
 end
@@ -47,10 +48,14 @@ end
 function updating.describe(description, buffer, how, count)
   local element, device = buffer.type, devices.of(buffer)
   if types.size[element] == 8 and not device.atomics64 then
-    primitives.refuse(nil, "gpu: not supported: " .. device.id .. " has no 64-bit atomics; convert to 32 bits first")
+    primitives.refuse(
+      nil,
+      "gpu: not supported: " .. device.id .. " has no 64-bit atomics; convert to 32 bits first"
+    )
   end
   how = element == "bool" and how == "add" and "max" or how
-  local c = (types.size[element] >= 4 or types.is_float(element)) and types.computed[element] or "i32"
+  local c = (types.size[element] >= 4 or types.is_float(element)) and types.computed[element]
+    or "i32"
   local lowest, span = reach_of(buffer)
   local locally = buffer.count > 0 and span <= SLOTS and count >= math.max(MANY, 4 * span)
   description.operands[1], description.taken, description.computed = element, { c }, c
@@ -58,7 +63,14 @@ function updating.describe(description, buffer, how, count)
   description.defines.SLOTS = locally and SLOTS or 0
   table.insert(description.files, #description.files, "tuned/send.cl")
   description.functions = {
-    devices.scalar("combine", "a, b", c == "u64" and UNSIGNED[how] or updating.COMBINE[how], c, c, c),
+    devices.scalar(
+      "combine",
+      "a, b",
+      c == "u64" and UNSIGNED[how] or updating.COMBINE[how],
+      c,
+      c,
+      c
+    ),
     devices.scalar("neutral", "", neutral(how, c), c),
     devices.scalar("store", "a", element == "bool" and "a ~= 0" or "a", element, c),
   }
@@ -66,7 +78,8 @@ function updating.describe(description, buffer, how, count)
   while device.group > 1 and copies < 32 and 2 * copies * span <= SLOTS do
     copies = 2 * copies
   end
-  return device.group == 1 and 16384 or locally and math.max(rounds, 2) or rounds, { lowest, span, copies }
+  return device.group == 1 and 16384 or locally and math.max(rounds, 2) or rounds,
+    { lowest, span, copies }
 end
 
 return updating

@@ -18,7 +18,8 @@ return function(description)
     source.walk(defines, name, rank, description.walked)
   end
   for index, element in ipairs(description.taken or {}) do
-    defines[("AB"):sub(index, index) .. "_TAKEN(x)"] = source.operand(description.operands[index], element, "x")
+    defines[("AB"):sub(index, index) .. "_TAKEN(x)"] =
+      source.operand(description.operands[index], element, "x")
   end
   return { files = description.files, defines = defines, functions = description.functions }
 end

@@ -38,22 +38,34 @@ return function(description)
     local element = description.operands[index]
     return source.operand(element, reduction.taken, text)
   end
-  local fields, first = {}, { reduction.taken, reduction.taken, types[2] == "i32" and "i32" or "i64" }
+  local fields, first =
+    {}, { reduction.taken, reduction.taken, types[2] == "i32" and "i32" or "i64" }
   local both = own .. ", " .. own:gsub("%w+", "%02")
   for n, element in ipairs(types) do
     fields[n] = ("%s field%d;"):format(source.stored(element), n)
     define("start" .. n, "", {}, element, reduction.start[n])
-    define("join" .. n, both, joined(types, types), element, reduction.join[n], reduction.before_join)
+    define(
+      "join" .. n,
+      both,
+      joined(types, types),
+      element,
+      reduction.join[n],
+      reduction.before_join
+    )
     if not description.later then
       define("first" .. n, "x, y, i", first, element, reduction.first[n])
     end
   end
   local of_a, of_b = numbered("a.field%d", count), numbered("b.field%d", count)
-  defines.FIELDS, defines.START = table.concat(fields, " "), "{" .. numbered("start%d()", count) .. "}"
+  defines.FIELDS, defines.START =
+    table.concat(fields, " "), "{" .. numbered("start%d()", count) .. "}"
   defines["MERGED(a, b)"] = "{" .. numbered(("join%%d(%s, %s)"):format(of_a, of_b), count) .. "}"
   if not description.later then
     local x = operand(1, "x")
-    local call = ("first%%d(%s, %s, (i) + 1)"):format(x, description.operands[2] and operand(2, "y") or x)
+    local call = ("first%%d(%s, %s, (i) + 1)"):format(
+      x,
+      description.operands[2] and operand(2, "y") or x
+    )
     defines["FIRST(x, y, i)"] = "{" .. numbered(call, count) .. "}"
   end
   if reduction.spread then
@@ -71,6 +83,11 @@ return function(description)
   defines.OPERANDS, defines.BATCH = description.walked, count == 1 and 16 or 8
   defines.ADJACENT, defines.B_STEP = description.adjacent ~= false, description.adjacent or 0
   defines.COLUMNS, defines.LATER = description.columns, description.later
-  defines.COMPENSATED, defines.SPREADS = reduction.adds and defines.FLOAT or false, reduction.spread ~= nil
-  return { files = { "engines/layout.cl", "engines/reduce.cl" }, defines = defines, functions = functions }
+  defines.COMPENSATED, defines.SPREADS =
+    reduction.adds and defines.FLOAT or false, reduction.spread ~= nil
+  return {
+    files = { "engines/layout.cl", "engines/reduce.cl" },
+    defines = defines,
+    functions = functions,
+  }
 end
