@@ -16,7 +16,7 @@ primitives.operators = {}
 primitives.functions = {}
 ---@type table<string, function> of the module and of devices; see making.lua
 primitives.makers = {}
----@type table<string, function> the others that src/lua/dispatch/mathematics.c lists
+---@type table<string, function> that only src/lua/dispatch/mathematics.c gives to scripts
 primitives.fronted = {}
 
 ---Gives a function that calls `operation`, and remembers its routines as an operation's are.
@@ -135,7 +135,7 @@ function primitives.rule(description) end
 ---Runs a rule on the element-wise engine.
 ---@param rule gpu.array.Rule
 ---@param target? gpu.Buffer nil for a new one
----@param ... gpu.Buffer|number|boolean checked already
+---@param ... gpu.Buffer|number|boolean|gpu.Complex checked already
 ---@return gpu.Buffer
 function primitives.apply(rule, target, ...) end
 

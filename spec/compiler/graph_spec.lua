@@ -37,6 +37,13 @@ describe("the graph", function()
     end
   end)
 
+  it("has only what is declared, for complex numbers", function()
+    local body = "local z, w = ... w[i] = z[i] / w[i] + (x[i] > 0 and z[i] or 1)"
+    assert.has_no.errors(function()
+      verify_stages(compile(body .. " print(-w[i])", buffer "c64", buffer "c128"))
+    end)
+  end)
+
   it("has only what is declared, for groups, atomics, random numbers and printing", function()
     assert.has_no.errors(function()
       verify_stages(compile [[

@@ -31,7 +31,8 @@ end
 ---@return gpu.Buffer result
 ---@return gpu.array.Rule
 local function apply_one(name, x, result, operand, expression)
-  local source = "function(x) return " .. (expression or "gpu.math." .. name .. "(x)") .. " end"
+  local call = "gpu.math." .. name .. "(x)"
+  local source = "function(x) return " .. (expression or call) .. " end"
   local rule = rules.get(name, source, result, { types.computed[operand] })
   return primitives.apply(rule, nil, x), rule
 end

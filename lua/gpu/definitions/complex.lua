@@ -7,8 +7,8 @@ local gpu = {}
 ---@class (exact) gpu.Buffer
 local buffer = {}
 
----A complex number, which cannot be changed. It is an element of a `c64` or `c128` buffer, and works
----in kernels too. Two compare with `==`, but none equals a real number.
+---A complex number, which cannot be changed. It is an element of a `c64` or `c128` buffer, and
+---works in kernels too. Two compare with `==`, but none equals a real number.
 ---@class (exact) gpu.Complex
 ---@field re number
 ---@field im number
