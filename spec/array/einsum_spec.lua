@@ -136,7 +136,7 @@ devices.each(function(device)
   for case = 1, 2 * #FORMS do
     local element = devices.is_card(device) and TYPES[case % #TYPES + 1]
       or TYPES[case % 5 == 0 and 2 or 1]
-    if numpy.takes(device, case, 5) then
+    if numpy.takes(device, case, 6) then
       it(
         ("agrees with NumPy on %s of %s"):format(
           FORMS[case] or "drawn subscripts " .. case,

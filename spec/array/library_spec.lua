@@ -125,18 +125,25 @@ devices.each(function(device)
     end)
   end
 
-  local is_opencl = device.backend == "opencl"
-  it("hands the library batches and views" .. (is_opencl and " #long" or ""), function()
-    local elements = is_opencl and { "f32" } or { "f16", "bf16", "f32", "f64", "c64", "c128" }
-    elements = devices.is_card(device) and elements or sweep.some(elements, 1)
-    local calls = check.list(#elements, function(index)
-      return ("views %q"):format(elements[index])
+  if device.backend == "opencl" then
+    it("hands CLBlast a batch of transposed views #long", function()
+      local script = [[
+        local a, b = operand("f32", 4, 150, 140), operand("f32", 4, 140, 130)
+        io.write(multiply(b:t():sub(1, 4, 2, 129), a:t()), table.concat(said))]]
+      assert.equal("library ", run(VIEWS .. script))
     end)
-    local script = ('io.write(%s, copies "f32", table.concat(said))'):format(
-      table.concat(calls, ", ")
-    )
-    assert.equal(("library "):rep(5 * #elements + 1), run(VIEWS .. script))
-  end)
+  else
+    it("hands the library batches and views", function()
+      local elements = { "f16", "bf16", "f32", "f64", "c64", "c128" }
+      elements = devices.is_card(device) and elements or sweep.some(elements, 1)
+      local calls = check.list(#elements, function(index)
+        return ("views %q"):format(elements[index])
+      end)
+      local script = 'io.write(%s, copies "f32", table.concat(said))'
+      local output = run(VIEWS .. script:format(table.concat(calls, ", ")))
+      assert.equal(("library "):rep(5 * #elements + 1), output)
+    end)
+  end
 
   it("opens no library for a small product, or for integers", function()
     local output = run [[

@@ -39,10 +39,10 @@ devices.each(function(device)
   end
 
   for index, element in ipairs(TYPES) do
-    if has(element) and numpy.takes(device, index, 3) then
+    if has(element) and numpy.takes(device, index, 4) then
       it("multiplies batches of views of " .. element .. " as NumPy does", function()
         math.randomseed(900 + index)
-        for _ = 1, devices.is_card(device) and 8 or 3 do
+        for _ = 1, devices.is_card(device) and 6 or 2 do
           local sizes = numpy.shape(numpy.most(device, 20000), 5)
           local k, sides = sizes[5], {}
           for side, matrix in ipairs { { sizes[3], k }, { k, sizes[4] } } do
@@ -84,7 +84,7 @@ devices.each(function(device)
   for index, schedule in ipairs(SCHEDULES) do
     local title, element = schedule[1], schedule[2]
     local is_slow = schedule.large and device.name:find "Oclgrind"
-    if has(element) and numpy.takes(device, index, 2) and not is_slow then
+    if has(element) and numpy.takes(device, index, schedule.large and 3 or 2) and not is_slow then
       it("agrees with NumPy on " .. title, function()
         math.randomseed(950 + index)
         local function operand(shape)

@@ -13,6 +13,10 @@ local WORK = [[
   local _ = x + x, m + m[1], x:convert "u8", m:sum(1), m:sum(2), x:dot(x), x:argmax(), x:cumsum()
   _ = x:reshape(N, 1):sum(1), gpu.buffer("f32", 999, 2):sum(1), x:take(whole), m:matmul(m:transpose())
   _ = x:map(math.sqrt), whole:map(math.abs), x:filter(function(v) return v < 0.5 end)
+  _ = m:argsort(1), m:topk(3), gpu.random("f32", 3, N):topk(5), gpu.random("f64", 3, N):argsort(2)
+  _ = gpu.random("f32", 4 * N + 30000):sort(), x:convert("u8"):argsort(), x:matmul(x:reshape(N, 1))
+  local tall, wide = gpu.random("f32", 1531, 37), gpu.random("f32", 37, 1409)
+  _ = tall:matmul(wide), tall:matmul(wide:sub(1, 37, 1, 131))
   local order = x:argsort()
   print(x[order[1] ] == x:clone():sort()[1], whole:reduce(math.max, 0))]]
 

@@ -10,7 +10,7 @@ local methods, new = primitives.methods, primitives.new
 
 local products = {}
 
-products.SMALL_WORK = kernels.SMALL_WORK
+products.is_small = kernels.is_small
 
 -- The longest inner dimension on a device with short loops.
 local SHORT_DEPTH = 1000000

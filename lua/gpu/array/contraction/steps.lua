@@ -252,7 +252,7 @@ function steps.multiply(work, a, b, kept, shape)
   local function is_enough(side, whole)
     return count(work, side) >= math.min(count(work, whole), 128)
   end
-  local is_small = 1.0 * count(work, kept) * count(work, inner) <= products.SMALL_WORK
+  local is_small = products.is_small(count(work, kept), count(work, inner))
   local suits = is_small or is_enough(rows, all_rows) and is_enough(columns, all_columns)
   if not suits or #batch > MOST_BATCH then
     rows, columns, shape = all_rows, all_columns, nil

@@ -36,8 +36,9 @@ local SQUARE, CPU_ROWS, CPU_COLUMNS = 128, 128, 128
 -- The rows and columns of each kind of tile, and what an element of one costs.
 local TILES = { { 64, 64, 1 }, { 256, 16, 1.3 }, { 16, 256, 1.3 }, { 32, 32, 1.7 } }
 
----Up to this many multiplications, `dots` takes no longer than a launch does.
-kernels.SMALL_WORK = 2 ^ 23
+-- In multiplications: what finding its place costs each element of `dots`; the work that `dots`
+-- does in the time of a launch; and that of one matrix below which a tile is mostly empty.
+local PLACE_WORK, SMALL_WORK, TINY_WORK = 12, 2 ^ 23, 3072
 
 ---@param element string
 ---@return string type of its sums
@@ -241,20 +242,24 @@ local function plan_tiles(product)
   return in_parts(product, kernel, groups, span, walk, m, n, a.across, b.across, product.count)
 end
 
----@param product gpu.array.Product
----@return boolean tiny two of its sides are so short that any tile would be nearly empty
-function kernels.is_tiny(product)
-  local sides = { product.m, product.n, product.k }
-  table.sort(sides)
-  local volume = 1.0 * sides[1] * sides[2] * sides[3]
-  return sides[2] <= 16 and sides[1] * sides[2] <= 32
-    or sides[3] <= 32 and volume <= (types.size[product.element] == 2 and 1024 or 4096)
+---@param outputs number
+---@param k integer
+---@return boolean small `dots` is done with it in the time of a launch, whatever its layout
+function kernels.is_small(outputs, k)
+  return outputs * (k + PLACE_WORK + 0.0) <= SMALL_WORK
 end
 
 ---@param product gpu.array.Product
----@return number multiplications
-function kernels.work(product)
-  return 1.0 * product.count * product.m * product.n * product.k
+---@return boolean slight it is small, or has two sides so short that no library does it well
+function kernels.is_slight(product)
+  local m, n, k = product.m, product.n, product.k
+  local narrow, wide, area = math.min(m, n), math.max(m, n), 1.0 * m * n
+  local tiny = types.size[product.element] == 2 and TINY_WORK / 2 or TINY_WORK
+  return kernels.is_small(product.count * area, k)
+    or k == 0
+    or narrow <= 4 and k <= 16 and narrow * k <= 32
+    or wide <= 16 and area <= 32
+    or area * (k + PLACE_WORK) <= tiny
 end
 
 ---@param product gpu.array.Product
@@ -267,9 +272,9 @@ function kernels.plan(product)
     suits_dots = product.k == 0 or m * n <= 16 or n == 1 or m == 1 and runs_along
   else
     suits_dots = device.short_loops
-      or kernels.work(product) <= kernels.SMALL_WORK
-      or kernels.is_tiny(product)
+      or kernels.is_slight(product)
       or math.min(m, n) <= 4
+      or m * n <= 256 and product.k <= 32
       or m * n <= 64
   end
   return suits_dots and plan_dots(product) or plan_tiles(product)

@@ -21,8 +21,7 @@ function library.suits(product)
     and not device.short_loops
     and (kind == "float" or kind == "complex")
     and (device.f64 or element ~= "f64" and element ~= "c128")
-    and kernels.work(product) > kernels.SMALL_WORK
-    and not kernels.is_tiny(product)
+    and not kernels.is_slight(product)
 end
 
 ---How a library sees an operand: as matrices at equal distances, each with a stride of 1.
