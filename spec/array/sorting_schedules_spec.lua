@@ -8,6 +8,8 @@ devices.each(function(device)
   -- On a GPU, each of these takes the schedule that it names.
   local SCHEDULES = {
     { "many rows of ten", "sort", "f32", { 300, 10 }, 2 },
+    { "rows of one", "topk", "f32", { 70, 1 }, 2, k = 1 },
+    { "rows of five", "argsort", "f32", { 300, 5 }, 2 },
     { "short columns", "argsort", "i16", { 37, 150 }, 1 },
     { "a row that fills a longer tile", "argsort", "f32", { 4352 }, 1 },
     { "a merge of several tiles", "argsort", "f64", { 2, 4700 }, 2 },

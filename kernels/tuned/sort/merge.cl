@@ -87,7 +87,7 @@ KERNEL sort_tiles(ROWS, ulong together, ulong packs) {
 
 // A group takes one stretch of each of `together` rows, which is 1 with ALONE. An item ranks STEPS
 // keys of a row, and then merges as many in each round.
-KERNEL RESIDENT(STEPS == 9 ? 4 : POSITIONS ? 2 : 3) sort_tiles(ROWS, ulong together, ulong packs) {
+KERNEL RESIDENT(STEPS <= 9 ? 4 : POSITIONS ? 2 : 3) sort_tiles(ROWS, ulong together, ulong packs) {
   local KEY tile[TILE + STEPS + 1];
   local ushort origins[POSITIONS ? TILE + STEPS : 1];
   uint item = get_local_id(0), group = get_group_id(0);

@@ -31,7 +31,7 @@ local function check_operands(...)
     end
   end
   if not first then
-    refuse(2, "buffer expected, got number")
+    first = refuse(2, "buffer expected, got number")
   end
   for position = 2, #values do
     if type(values[position]) == "number" then

@@ -33,6 +33,19 @@ local function dense_strides(shape)
   return strides
 end
 
+---Sorts rows of one key.
+---@param values gpu.array.Part
+---@param positions gpu.array.Part
+---@param keys gpu.Buffer
+local function leave_in_order(values, positions, keys)
+  if values and values ~= keys then
+    primitives.copy(values, keys)
+  end
+  if positions then
+    positions:fill(1)
+  end
+end
+
 ---What is asked for.
 ---@class gpu.array.Order
 ---@field name string
@@ -59,6 +72,9 @@ local function plan(buffer, order)
   shape[d] = order.keep or length
   if buffer.count == 0 or shape[d] == 0 then
     return function() end, shape
+  end
+  if length == 1 then
+    return leave_in_order, shape
   end
   local targets = order.in_place and strides or dense_strides(shape)
   local sort = (order.keep and schedules.select or schedules.sort)({

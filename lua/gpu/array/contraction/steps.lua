@@ -149,7 +149,7 @@ function steps.sum(work, term, kept)
   for index = 1, #summed do
     dimensions[index] = #kept + index
   end
-  local element, shape = work.element, sum.shape
+  local element, shape = work.element, list(kept, work.lengths, 1)
   local wraps = types.kind[element] ~= "float" and types.kind[element] ~= "complex"
   local total, apart = count(work, kept), primitives.quotient(8, types.size[element])
   sum.shape = nil

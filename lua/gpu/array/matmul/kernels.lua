@@ -88,7 +88,10 @@ function kernels.append(list, ...)
   return longer
 end
 
-local append, plan_dots = kernels.append, nil
+local append = kernels.append
+
+---@type fun(product: gpu.array.Product, adds_parts?: boolean): gpu.array.Multiplier
+local plan_dots
 
 ---@param product gpu.array.Product
 ---@param kernel lightuserdata
@@ -211,7 +214,7 @@ local function plan_tiles(product)
   local function count_tiles(rows, columns)
     return product.count * divide_up(m, rows) * divide_up(n, columns)
   end
-  local name, settings, groups, busy = "tiles", nil, nil, BUSY_GROUPS
+  local name, settings, groups, busy = "tiles", {}, 0, BUSY_GROUPS
   if product.device.group == 1 then
     settings, busy = { ROWS = CPU_ROWS, COLUMNS = CPU_COLUMNS }, 8
     groups = count_tiles(CPU_ROWS, CPU_COLUMNS)

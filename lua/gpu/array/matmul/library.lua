@@ -11,19 +11,6 @@ local library = {}
 
 local logged = {}
 
----Whether the library is the one to ask. That depends only on the product, and not on whether the
----library is loaded already, so a script gives the same bits in every run.
----@param product gpu.array.Product
----@return boolean
-function library.suits(product)
-  local device, element, kind = product.device, product.element, types.kind[product.element]
-  return device.has_library
-    and not device.short_loops
-    and (kind == "float" or kind == "complex")
-    and (device.f64 or element ~= "f64" and element ~= "c128")
-    and not kernels.is_slight(product)
-end
-
 ---How a library sees an operand: as matrices at equal distances, each with a stride of 1.
 ---@class gpu.array.Matrices
 ---@field along boolean that stride is along the inner dimension
@@ -60,6 +47,23 @@ local function describe(product, factor, side)
       return copy
     end,
   }
+end
+
+---Whether the library is the one to ask. That depends only on the product, and not on whether the
+---library is loaded already, so a script gives the same bits in every run.
+---@param product gpu.array.Product
+---@return boolean
+function library.suits(product)
+  local device, element, kind = product.device, product.element, types.kind[product.element]
+  local has_type = (kind == "float" or kind == "complex")
+    and (device.f64 or element ~= "f64" and element ~= "c128")
+  if not (device.has_library and has_type) or device.short_loops or kernels.is_slight(product) then
+    return false
+  end
+  -- A thin product takes no longer than a copy of its larger operand would.
+  local m, n = product.m, product.n
+  return math.min(m, n) > 4
+    or not describe(product, m > n and product.a or product.b, math.max(m, n)).copy
 end
 
 ---@param product gpu.array.Product

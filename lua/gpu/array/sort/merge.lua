@@ -9,8 +9,9 @@ local divide_up, launch, quotient = devices.divide_up, primitives.launch, primit
 
 local merge = {}
 
--- The keys of an item: on a GPU; there, where that makes a row of narrow keys fit a tile; on a CPU.
-local STEPS, MORE_STEPS, CPU_STEPS = 9, 17, 2048
+-- The keys of an item: on a GPU; there, for the shortest rows, and where that makes a row of narrow
+-- keys fit a tile; on a CPU.
+local STEPS, FEWER_STEPS, MORE_STEPS, CPU_STEPS = 9, 3, 17, 2048
 -- Up to FEW_KEYS in all, a launch costs more than its work, so it merges WAYS stretches at once.
 local FEW_KEYS, WAYS = 2 ^ 17, 8
 local PROBES = 16
@@ -23,6 +24,8 @@ function merge.measure(task)
   local group, steps = task.device.group, STEPS
   if group == 1 then
     steps = CPU_STEPS
+  elseif task.length <= 2 * FEWER_STEPS then
+    steps = FEWER_STEPS
   elseif types.size[task.element] < 8 and task.length > group * STEPS then
     steps = task.length <= group * MORE_STEPS and MORE_STEPS or STEPS
   end
