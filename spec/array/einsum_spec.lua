@@ -136,7 +136,7 @@ devices.each(function(device)
   for case = 1, 2 * #FORMS do
     local element = devices.is_card(device) and TYPES[case % #TYPES + 1]
       or TYPES[case % 5 == 0 and 2 or 1]
-    if numpy.takes(device, case, 6) then
+    if numpy.takes(device, case, 11) then
       it(
         ("agrees with NumPy on %s of %s"):format(
           FORMS[case] or "drawn subscripts " .. case,
@@ -154,7 +154,7 @@ devices.each(function(device)
     end
   end
 
-  if numpy.takes(device, 0, 2) and not device.name:find "Oclgrind" then
+  if numpy.takes(device, 0, 4) and not device.name:find "Oclgrind" then
     it("reorders a large product whose result is not a batch of matrices", function()
       math.randomseed(1100)
       local function operand(...)

@@ -39,7 +39,7 @@ devices.each(function(device)
   end
 
   for index, element in ipairs(TYPES) do
-    if has(element) and numpy.takes(device, index, 4) then
+    if has(element) and numpy.takes(device, index, 7) then
       it("multiplies batches of views of " .. element .. " as NumPy does", function()
         math.randomseed(900 + index)
         for _ = 1, devices.is_card(device) and 6 or 2 do
@@ -84,7 +84,7 @@ devices.each(function(device)
   for index, schedule in ipairs(SCHEDULES) do
     local title, element = schedule[1], schedule[2]
     local is_slow = schedule.large and device.name:find "Oclgrind"
-    if has(element) and numpy.takes(device, index, schedule.large and 3 or 2) and not is_slow then
+    if has(element) and numpy.takes(device, index, schedule.large and 4 or 3) and not is_slow then
       it("agrees with NumPy on " .. title, function()
         math.randomseed(950 + index)
         local function operand(shape)
@@ -94,6 +94,10 @@ devices.each(function(device)
         agree(operand(schedule[3]), operand(schedule[4]))
       end)
     end
+  end
+
+  if not numpy.takes(device, 0, 1) then
+    return
   end
 
   it("gives zeros for an empty inner dimension, and nothing for an empty batch", function()

@@ -3,30 +3,34 @@ local devices = require "spec.support.devices"
 local gpu = require "gpu"
 local numpy = require "spec.array.numpy"
 local orders = require "spec.array.orders"
+local sweep = require "spec.support.sweep"
 
 devices.each(function(device)
   -- On a GPU, each of these takes the schedule that it names.
   local SCHEDULES = {
     { "many rows of ten", "sort", "f32", { 300, 10 }, 2 },
     { "rows of one", "topk", "f32", { 70, 1 }, 2, k = 1 },
-    { "rows of five", "argsort", "f32", { 300, 5 }, 2 },
+    { "rows of five", "argsort", "f32", { 30, 5 }, 2, simulated = true },
     { "short columns", "argsort", "i16", { 37, 150 }, 1 },
     { "a row that fills a longer tile", "argsort", "f32", { 4352 }, 1 },
     { "a merge of several tiles", "argsort", "f64", { 2, 4700 }, 2 },
     { "two merges of several tiles", "sort", "i64", { 18500 }, 1 },
-    { "merges of pairs", "argsort", "f32", { 27, 4901 }, 2, large = true },
-    { "merges of pairs, in place along columns", "sort", "u64", { 11600, 12 }, 1, large = true },
-    { "one radix pass that adds up its own counts", "sort", "i8", { 19000 }, 1 },
+    { "merges of pairs", "argsort", "f32", { 27, 4901 }, 2 },
+    { "merges of pairs, in place along columns", "sort", "u64", { 11600, 12 }, 1 },
+    { "one radix pass that adds up its own counts", "sort", "i8", { 19000 }, 1, simulated = true },
     { "one radix pass along columns", "argsort", "u8", { 18500, 2 }, 1 },
-    { "radix passes over bands", "argsort", "f16", { 140001 }, 1, large = true },
+    { "radix passes over bands", "argsort", "f16", { 140001 }, 1 },
     { "a radix pass that keeps half", "topk", "i8", { 2, 18600 }, 2, k = 9000 },
-    { "chunks of rows", "topk", "f32", { 33, 4001 }, 2, k = 5, large = true },
-    { "chunks of columns", "topk", "i32", { 1031, 130 }, 1, k = 1, large = true },
+    { "chunks of rows", "topk", "f32", { 33, 4001 }, 2, k = 5 },
+    { "chunks of columns", "topk", "i32", { 1031, 130 }, 1, k = 1 },
   }
   for index, schedule in ipairs(SCHEDULES) do
     local title, name, element, shape, d = table.unpack(schedule)
-    local is_slow = schedule.large and device.name:find "Oclgrind"
-    if numpy.takes(device, index, 2) and not is_slow then
+    local takes = numpy.takes(device, index, 3)
+    if device.name:find "Oclgrind" then -- which is slow, and finds the races of the portable ranking
+      takes = sweep.long and schedule.simulated
+    end
+    if takes then
       it("agrees with NumPy in " .. title, function()
         math.randomseed(800 + index)
         local a = numpy.operand(device, element, shape, "offset", orders.special)

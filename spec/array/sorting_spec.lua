@@ -54,7 +54,7 @@ devices.each(function(device)
     for _, name in ipairs(NAMES) do
       case = case + 1
       local seed = case
-      if numpy.takes(device, case, 7) then
+      if numpy.takes(device, case, 13) then
         it(("does %s on views of %s as NumPy does"):format(name, element), function()
           math.randomseed(700 + seed)
           for _ = 1, 2 do

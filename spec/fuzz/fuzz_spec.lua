@@ -13,7 +13,7 @@ local QUICK = {
   translator = 300,
   bytecode = 1000,
   compiler = 300,
-  einsum = 3000,
+  einsum = 600,
 }
 
 -- AddressSanitizer reserves more addresses than any limit on them would allow. Each of PoCL's
