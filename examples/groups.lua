@@ -2,7 +2,8 @@
 --   lua5.4 examples/groups.lua [rows [shops]]
 local gpu = require "gpu"
 
-local rows, count = assert(math.tointeger(arg[1] or 10000000)), math.tointeger(arg[2] or 8)
+local rows = assert(math.tointeger(arg[1] or 10000000))
+local count = assert(math.tointeger(arg[2] or 8))
 
 gpu.randomseed(1)
 local shops = gpu.integers("i32", 1, count, rows)

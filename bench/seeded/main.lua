@@ -15,6 +15,7 @@ local share, shares = (arg[4] or ""):match "(%d+)/(%d+)"
 local device, opencl = assert(gpu.device(arg[1])), not on_cpu and assert(gpu.device "opencl")
 
 local ROUNDS, BATCH = 5, 1e-3 -- seconds of calls before each wait
+local WARM_UP = 0.04 -- seconds
 local TOLERANCE = { f16 = 0.03, bf16 = 0.1 }
 
 local pipe = os.tmpname()
@@ -68,10 +69,22 @@ local function begin(case, on)
   local run = assert(load("return " .. cases.source(case, "lua"), "=case", "t", names))
   local sum = checksum(run())
   collectgarbage()
-  return function(calls)
+  -- Dropped results come back to the pool at a collection, so it takes some calls to fill.
+  local start, calls = gpu.clock(), 0
+  while
+    not share
+    and (gpu.clock() < start + WARM_UP or calls < 12 and gpu.clock() < start + 10 * WARM_UP)
+  do
+    run()
+    calls = calls + 1
+    if calls & calls - 1 == 0 then
+      on:sync()
+    end
+  end
+  return function(batch)
     on:sync()
-    local start = gpu.clock()
-    for _ = 1, calls do
+    start = gpu.clock()
+    for _ = 1, batch do
       run()
     end
     on:sync()
@@ -114,8 +127,8 @@ local function run(case)
     shift = case.work.positions and 1 or 0,
   }
   sent.xp, sent.torch = cases.source(case, "xp"), cases.source(case, "torch")
-  local theirs, timers, right, sum = ask { case = sent }, {}, false, nil
-  timers.ours, sum = begin(case, device)
+  local theirs, timer, sum = ask { case = sent }, begin(case, device)
+  local timers, right = { ours = timer }, false
   for _, peer in ipairs(PEERS) do
     right = right or agrees(case, sum, theirs[peer])
     timers[peer] = type(theirs[peer]) == "table"

@@ -1,5 +1,5 @@
--- The work that the seeded benchmark draws from: each operation in Lua, in CuPy or NumPy (`xp`), and in
--- PyTorch. `a` is the drawn view, and `d` one of its dimensions, which Python has as `k`, from 0.
+-- The work that the seeded benchmark draws from: each operation in Lua, in CuPy or NumPy (`xp`),
+-- and in PyTorch. `a` is the drawn view, and `d` one of its dimensions, which is `k` in Python.
 
 ---@class bench.Work
 ---@field family string

@@ -31,6 +31,10 @@ typedef struct {
 
 #if ADJACENT && !COLUMNS
 #define FIND(from, position) const OFFSET at[2] = {(OFFSET)(position), (OFFSET)(position)*B_STEP};
+#elif ALONG_RANK == 1
+#define FIND(from, position)                                                                       \
+  const OFFSET at[2] = {(OFFSET)(position) * (OFFSET)from.along[1],                                \
+                        (OFFSET)(position) * (OFFSET)from.along[OPERANDS] * (OPERANDS - 1)};
 #else
 #define FIND(from, position)                                                                       \
   OFFSET at[2] = {0, 0};                                                                           \
@@ -64,6 +68,7 @@ INLINE partial gather(source from, INDEX i, INDEX end, uint step) {
   const partial nothing = START;
   partial total = nothing;
   C lost = (C)0;
+#if LONG
 #pragma unroll 1
   for (; i + (BATCH - 1) * step < end; i += BATCH * step) {
     partial batch[BATCH];
@@ -77,19 +82,22 @@ INLINE partial gather(source from, INDEX i, INDEX end, uint step) {
 #endif
     total = accumulate(total, join(join(batch[0], batch[2]), join(batch[1], batch[3])), &lost);
   }
+#endif
 #if GROUP == 1
   for (; i < end; i++) total = accumulate(total, fetch(from, i), &lost);
 #else
+  // What is left is less than a batch, and too little to need compensating.
+  partial rest = nothing;
 #pragma unroll 1
   for (; i < end; i += 4 * step) {
-    partial rest[4];
+    partial held[4];
 #pragma unroll
-    for (int k = 0; k < 4; k++) {
-      rest[k] = nothing;
-      if (i + k * step < end) rest[k] = fetch(from, i + k * step);
-    }
-    total = accumulate(total, join(join(rest[0], rest[2]), join(rest[1], rest[3])), &lost);
+    for (int k = 0; k < 4; k++) held[k] = fetch(from, min(i + k * step, end - 1));
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+      if (i + k * step < end) rest = join(rest, held[k]);
   }
+  total = LONG ? accumulate(total, rest, &lost) : rest;
 #endif
   return total;
 }
@@ -105,33 +113,40 @@ INLINE partial gather(source from, INDEX i, INDEX end, uint step) {
     FIND(from, i)                                                                                  \
     result[places[1] + at[1]] = SPREAD(from.a[at[0]], total);                                      \
   }
-#else
+#elif PARTS
 // Neighbouring groups and items write their parts side by side.
 #define DELIVER(line, total, slot, width)                                                          \
-  if (slot == 0 && parts == 1) result[line] = FINISH(total, (long)whole, number);                  \
-  if (slot == 0 && parts > 1) partials[by_rows ? line * parts + part : part * lines + line] = total;
+  if (slot == 0) partials[COLUMNS ? part * lines + line : line * parts + part] = total;
+#else
+#define DELIVER(line, total, slot, width)                                                          \
+  if (slot == 0) result[line] = FINISH(total, (long)whole, number);
 #endif
 
 // A group takes one part of 2^line_shift lines.
 KERNEL reduce(global R *restrict result, ulong result_start, global partial *restrict partials,
               ulong partials_start, global const INPUT *restrict a, ulong a_start,
               global const B *restrict b, ulong b_start, ulong number, ulong lines, ulong length,
-              ulong parts, ulong chunk, ulong whole, ulong line_shift,
-              ulong by_rows ACROSS_PARAMETERS ALONG_PARAMETERS) {
+              ulong parts, ulong chunk, ulong whole,
+              ulong line_shift ACROSS_PARAMETERS ALONG_PARAMETERS) {
   const long across[] = {ACROSS_WORDS};
   uint shift = (uint)line_shift;
-  INDEX group = (INDEX)get_group_id(0), blocks = (INDEX)((lines - 1) >> shift) + 1;
-  INDEX block = by_rows ? group / (INDEX)parts : group % blocks;
-  INDEX part = by_rows ? group - block * (INDEX)parts : group / blocks;
+#if PARTS
+  INDEX group = (INDEX)get_group_id(0);
+  INDEX inner = COLUMNS ? (INDEX)((lines - 1) >> shift) + 1 : (INDEX)parts, outer = group / inner;
+  INDEX block = COLUMNS ? group - outer * inner : outer,
+        part = COLUMNS ? outer : group - outer * inner;
   INDEX first = part * (INDEX)chunk, end = (INDEX)min(length, first + chunk);
+#else
+  INDEX block = (INDEX)get_group_id(0), first = 0, end = (INDEX)length;
+#endif
 #if GROUP > 1
   // Each line has `width` items. They are neighbours if its elements are, and otherwise the
   // neighbours take neighbouring lines.
   local partial shared[GROUP];
-  uint item = get_local_id(0), width = GROUP >> shift, apart = by_rows ? 1 : 1u << shift;
-  uint slot = by_rows ? item & (width - 1) : item >> shift;
-  INDEX line = (block << shift) + (by_rows ? item >> (8 - shift) : item & (apart - 1));
-  bool present = line < lines;
+  uint item = get_local_id(0), width = GROUP >> shift, apart = COLUMNS ? 1u << shift : 1;
+  uint slot = COLUMNS ? item >> shift : item & (width - 1);
+  INDEX line = (block << shift) + (COLUMNS ? item & (apart - 1) : item >> (8 - shift));
+  bool present = line < (INDEX)lines;
   OPEN(present ? line : 0)
   partial total = gather(from, first + slot, present ? end : 0, width);
   shared[item] = total;

@@ -47,6 +47,8 @@ KERNEL NAME(VALUES values, ulong values_start, global const B *restrict indices,
 #define SEND(place, value) send(a + (place), value)
 #endif
 #endif
+  OFFSET places[4] = {0, 0, 0, 0};
+  INDEX left = 0; // of the fastest dimension, along which a CPU steps without dividing
 #pragma unroll 1
   for (uint round = 0; round < (uint)rounds && i < count; round++, i += STEPS * GROUP) {
     ulong picked[STEPS];
@@ -57,8 +59,14 @@ KERNEL NAME(VALUES values, ulong values_start, global const B *restrict indices,
     ulong wrong = 0;
 #pragma unroll
     for (int k = STEPS - 1; k >= 0; k--) {
-      OFFSET places[4] = {0, 0, 0, 0};
-      LOCATE(walk, WALK_RANK, 4, min(i + k * GROUP, (INDEX)count - 1), places)
+      bool steps = GROUP == 1 && left > 0;
+#pragma unroll
+      for (int n = 0; n < 4; n++) places[n] = steps ? places[n] + (OFFSET)walk[(n + 1) * WALK_RANK] : 0;
+      if (!steps) {
+        LOCATE(walk, WALK_RANK, 4, min(i + k * GROUP, (INDEX)count - 1), places)
+        left = GROUP == 1 ? (INDEX)walk[0] - i % (INDEX)walk[0] : 1;
+      }
+      left--;
       picked[k] = (ulong)(long)indices[indices_start + places[1]] - 1;
       sources[k] = places[0], targets[k] = places[2] + (OFFSET)picked[k] * (OFFSET)stride;
       if (picked[k] >= length) failed = true, wrong = picked[k], position = places[3];

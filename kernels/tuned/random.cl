@@ -20,8 +20,15 @@ draw_block(R *made, ulong seed, ulong launch, ulong block, bool normal) {
     C x = UNIFORM(generator.words, lane), y = UNIFORM(generator.words, lane + 1);
     if (normal) { // Box and Muller's transform
       C radius = sqrt(-2 * log(1 - x));
+#if BITS == 32 && defined(__GPU_PTX__)
+      // NVIDIA's own instructions are right to 2^-21 from -pi to pi.
+      C angle = 2 * M_PI_F * (y - 0.5f);
+      x = -radius * native_cos(angle);
+      y = -radius * native_sin(angle);
+#else
       x = radius * cospi(2 * y);
       y = radius * sinpi(2 * y);
+#endif
     } else if (LEVELS > 0) { // or it could round up to 1
       x = floor(x * LEVELS) / LEVELS;
       y = floor(y * LEVELS) / LEVELS;

@@ -21,6 +21,42 @@ OFFSET bring_inside(OFFSET at, OFFSET length) {
 #endif
 }
 
+typedef struct {
+  OFFSET place, slant, inside; // in `a`; the column less the row; whether `a` has it
+} spot;
+
+// Moves a spot to the result's `index` along dimension `d`.
+#define FOLLOW(spot, d, index)                                                                     \
+  {                                                                                                \
+    OFFSET at = (OFFSET)(index) - (OFFSET)walk[3 * WALK_RANK + d], length = (OFFSET)walk[WALK_RANK + d]; \
+    if (EDGE < LOWER && (INDEX)at >= (INDEX)length) {                                              \
+      if (EDGE == CONSTANT) spot.inside = 0;                                                       \
+      at = EDGE == CONSTANT ? 0 : bring_inside(at, length);                                        \
+    }                                                                                              \
+    spot.slant += d == 0 ? at : d == 1 ? -at : 0;                                                  \
+    spot.place += at * (OFFSET)walk[2 * WALK_RANK + d];                                            \
+  }
+
+// Finds the `row` of element `i`, and its `column` along the fastest dimension.
+#define FIND_ROW(i)                                                                                \
+  spot row = {0, 0, i < count};                                                                    \
+  INDEX rest = WALK_RANK > 1 ? (i) / (INDEX)walk[0] : 0, column = (i) - rest * (INDEX)walk[0];     \
+  _Pragma("unroll") for (int d = 1; d < WALK_RANK; d++) {                                          \
+    INDEX outer = d + 1 < WALK_RANK ? rest / (INDEX)walk[d] : 0;                                   \
+    FOLLOW(row, d, rest - outer * (INDEX)walk[d])                                                  \
+    rest = outer;                                                                                  \
+  }
+
+#define READ(into, index)                                                                          \
+  {                                                                                                \
+    spot cell = {row.place, row.slant, row.inside};                                                \
+    FOLLOW(cell, 0, index)                                                                         \
+    if (EDGE >= LOWER) cell.inside &= EDGE == LOWER ? cell.slant <= diagonal : cell.slant >= diagonal; \
+    A value = given.value;                                                                         \
+    if (cell.inside) value = a[a_start + cell.place];                                              \
+    into = value;                                                                                  \
+  }
+
 KERNEL remap(global A *restrict result, ulong result_start, global const A *restrict a,
              ulong a_start, ulong number, ulong more, ulong count, long diagonal WALK_PARAMETERS) {
   const long walk[] = {WALK_WORDS};
@@ -29,36 +65,20 @@ KERNEL remap(global A *restrict result, ulong result_start, global const A *rest
     A value;
   } given = {{number, more}};
   INDEX first = (INDEX)(get_group_id(0) * (STEPS * GROUP) + get_local_id(0));
-#if GROUP > 1
-  A held[STEPS];
-#pragma unroll
-#endif
-  for (uint k = 0; k < STEPS; k++) {
-    INDEX rest = first + k * GROUP;
-    bool inside = rest < count;
-    OFFSET place = 0, slant = 0;
-#pragma unroll
-    for (int d = 0; d < WALK_RANK; d++) {
-      INDEX outer = d + 1 < WALK_RANK ? rest / (INDEX)walk[d] : 0;
-      OFFSET at = (OFFSET)(rest - outer * (INDEX)walk[d]) - (OFFSET)walk[3 * WALK_RANK + d];
-      OFFSET length = (OFFSET)walk[WALK_RANK + d];
-      if (EDGE < LOWER && (INDEX)at >= (INDEX)length) {
-        if (EDGE == CONSTANT) inside = false;
-        at = EDGE == CONSTANT ? 0 : bring_inside(at, length);
-      }
-      slant += d == 0 ? at : d == 1 ? -at : 0;
-      place += at * (OFFSET)walk[2 * WALK_RANK + d];
-      rest = outer;
-    }
-    if (EDGE >= LOWER) inside &= EDGE == LOWER ? slant <= diagonal : slant >= diagonal;
-    A value = given.value;
-    if (inside) value = a[a_start + place];
 #if GROUP == 1
-    if (first + k >= count) return;
-    result[first + k] = value;
+  for (INDEX i = first, end = min((INDEX)count, first + STEPS); i < end;) {
+    FIND_ROW(i)
+    INDEX run = min(end - i, (INDEX)walk[0] - column);
+    for (INDEX k = 0; k < run; k++) READ(result[i + k], column + k)
+    i += run;
   }
 #else
-    held[k] = value;
+  A held[STEPS];
+#pragma unroll
+  for (uint k = 0; k < STEPS; k++) {
+    INDEX i = first + k * GROUP;
+    FIND_ROW(i)
+    READ(held[k], column)
   }
 #pragma unroll
   for (uint k = 0; k < STEPS; k++)

@@ -40,19 +40,16 @@ add(
 )
 
 add("takes logsumexp and softmax of large and infinite numbers", function(device)
-  local a = device:buffer(
-    "f32",
-    {
-      { 3e38, 3e38 },
-      { 1e4, 10001 },
-      { -INF, 2 },
-      { -INF, -INF },
-      { INF, 1 },
-      { INF, INF },
-      { NAN, 1 },
-      { -1e30, 1e30 },
-    }
-  )
+  local a = device:buffer("f32", {
+    { 3e38, 3e38 },
+    { 1e4, 10001 },
+    { -INF, 2 },
+    { -INF, -INF },
+    { INF, 1 },
+    { INF, INF },
+    { NAN, 1 },
+    { -1e30, 1e30 },
+  })
   local source =
     "x = wide(a); e = np.exp(x - x.max(1, keepdims=True)); np.logaddexp.reduce(x, 1, keepdims=True), e / e.sum(1, keepdims=True)"
   numpy.agree({ a:logsumexp(2), a:softmax() }, source, { a = a }, { ulps = 8 })
@@ -196,6 +193,26 @@ add("draws every integer of a range equally often, and the same ones everywhere"
   end
   assert.near(1000, low, 100)
   assert.same(draw(devices.all[1], "i8", -1, 1, 1500), draw(device, "i8", -1, 1, 1500))
+end)
+
+add("draws each order of four equally often, and mixes a long one", function(device)
+  local rounds, counts, squares = numpy.most(device, 1200), {}, 0
+  for _ = 1, rounds do
+    local order = table.concat(device:permutation(4):totable())
+    counts[order] = (counts[order] or 0) + 1
+  end
+  local orders = 0
+  for _, count in pairs(counts) do
+    orders, squares = orders + 1, squares + (count - rounds / 24) ^ 2 / (rounds / 24)
+  end
+  assert.equal(24, orders)
+  assert.is_true(squares < 57) -- chi-square with 23 degrees of freedom, at one chance in 10,000
+  local long = device:permutation(4099)
+  numpy.agree(
+    { device:range("i64", 1, 4099), true, true },
+    "np.sort(a), abs(np.corrcoef(a, np.arange(4099))[0, 1]) < 0.07, abs(np.corrcoef(a[1:], a[:-1])[0, 1]) < 0.07",
+    { a = long }
+  )
 end)
 
 -- Shapes that reach each schedule: many short lines, a few long ones, and both as rows and columns.

@@ -88,12 +88,7 @@ reduction("all", "a.all(%s)", ANY)
 reduction("var", "wide(a).var(%s)", ANY, { ulps = 32, scale = 1 })
 reduction("std", "wide(a).std(%s)", ANY, { ulps = 32, scale = 1 })
 reduction("median", "np.median(a.astype('f8'), %s)", REAL, { ulps = 1 })
-reduction(
-  "logsumexp",
-  "np.logaddexp.reduce(a.astype('f8'), **{'axis': None, **dict(%s)})",
-  REAL,
-  ROUGH
-)
+reduction("logsumexp", "x = a.astype('f8'); np.log(np.exp(x).sum(%s))", REAL, ROUGH)
 table.sort(operations, function(a, b)
   return a.lua < b.lua
 end)
@@ -289,7 +284,7 @@ add("a:roll($n)", "np.roll(a, $n)", { "f32" }, { with = amount })
 add("a:tile(2, 1, 3)", "np.tile(a, (2, 1, 3))", ANY)
 add("a:tril($n)", "np.tril(a, $n)", ANY, { with = amount, least_rank = 2 })
 add("a:triu($n)", "np.triu(a, $n)", ANY, { with = amount, least_rank = 2 })
-add("a.device:eye(a.type, #a)", "np.eye(len(a))", ANY, { most = 40 })
+add("a.device:eye(a.type, #a)", "np.eye(len(a), dtype=a.dtype)", ANY, { most = 40 })
 add(
   "a.device:linspace(a.type, 0.5, 99, #a)",
   "np.linspace(0.5, 99, len(a), dtype=a.dtype)",

@@ -124,6 +124,7 @@ typedef struct {
   uint64_t survived; /* in use after the owner last collected its garbage */
   uint64_t slack;    /* how much may be taken before the next collection; 0 before the first */
   uint64_t reserve;  /* what may be held for a program that frees its own buffers */
+  uint64_t capacity; /* what the pool holds and could still get; 0 if that must be asked again */
 } gpu_pool;
 
 /* Copies of the device's memory, for reading single elements. */

@@ -167,6 +167,7 @@ function functions.allclose(...)
     local wide = types.as_float(element) == "f64" and devices.of(buffers[1]).f64
     float = (wide or element == "f64" or element == "c128") and "f64" or float
   end
+  ---@type any[]
   local values = { a, b, tolerances.rtol, tolerances.atol }
   for index = 1, #values do
     local misfits = type(values[index]) == "number" and not primitives.word(float, values[index])

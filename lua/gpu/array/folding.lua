@@ -38,7 +38,7 @@ local function walk_of(request)
 end
 
 function methods.reduce(...)
-  local source, f, initial = check.operand(1, ...), select(2, ...)
+  local source, f, initial = check.operand(1, ...), select(2, ...), (select(3, ...))
   if type(f) ~= "function" then
     refuse(2, "function expected, got " .. primitives.type_name(2, ...))
   end
@@ -64,7 +64,7 @@ function methods.reduce(...)
   local element = primitives.launch_function(key, f, device.context, description)
   local words, run = check.words(3, element, initial), device.group == 1 and 1024 or 16
   if source.count == 0 then
-    return primitives.new(device.context, element, kept):fill(initial)
+    return primitives.new(device.context, element, kept or 0):fill(initial)
   end
   local length, span = request.length, 1
   local lines = primitives.quotient(source.count, length)

@@ -102,5 +102,12 @@ function methods.histogram(...)
   local low, high = check_range(a, ...)
   check.fits(3, element, low)
   check.fits(4, element, high)
-  return count_between(a, making.spaced(device, element, low, high, bins + 1), true)
+  local make_edges = making.spaced(device, element, low, high, bins + 1)
+  local function routine(source)
+    return count_between(source, make_edges(), true)
+  end
+  if select(3, ...) == nil then -- the range is that of these very elements
+    return routine(a)
+  end
+  return routine
 end

@@ -11,7 +11,7 @@ local views = require "gpu.array.views"
 local functions, refuse = primitives.functions, primitives.refuse
 
 local AT_ONCE = 4 -- buffers in one launch
-local MUCH = 2 ^ 20 -- elements from which the element-wise engine's tiles repay a launch of their own
+local MUCH = 2 ^ 20 -- elements, which repay a launch of the element-wise engine
 
 ---A buffer, as a part of the result.
 ---@class gpu.array.Piece

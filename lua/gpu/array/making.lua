@@ -79,7 +79,9 @@ function makers.range(first, ...)
   check.fits(first + 3, computed, step)
   local source = "function(start, step, i) return start + i * step end"
   local rule = rules.get("range", source, element, { computed, computed }, true)
-  return primitives.apply(rule, primitives.new(device.context, element, count), start, step)
+  return function()
+    return primitives.apply(rule, primitives.new(device.context, element, count), start, step)
+  end
 end
 
 ---NumPy's formula, in which the product is rounded before the sum.
@@ -88,7 +90,7 @@ end
 ---@param first number
 ---@param last number
 ---@param count integer
----@return gpu.Buffer evenly spaced values, with both ends
+---@return fun(): gpu.Buffer routine that makes evenly spaced values, with both ends
 function making.spaced(device, element, first, last, count)
   local computed, gaps = (device.f64 or element == "f64") and "f64" or "f32", math.max(count - 1, 1)
   local value = 'i == gaps and last or device("fma", i, step, 0) + first'
@@ -97,14 +99,10 @@ function making.spaced(device, element, first, last, count)
   local rule = rules.get("linspace", source, element, { computed, computed, computed, "i64" }, true)
   local step = (last - first) / gaps
   check.fits(nil, computed, step)
-  return primitives.apply(
-    rule,
-    primitives.new(device.context, element, count),
-    first,
-    last,
-    step,
-    gaps
-  )
+  return function()
+    local result = primitives.new(device.context, element, count)
+    return primitives.apply(rule, result, first, last, step, gaps)
+  end
 end
 
 ---@param position integer

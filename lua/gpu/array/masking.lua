@@ -124,21 +124,29 @@ function masking.set(buffer, key, value)
   copies.release(value, given)
 end
 
-local INDEX = "function(position, stride, length) return (position - 1) // stride % length + 1 end"
+-- The bounds tell the compiler that nothing is negative or 0, so that it divides in few bits.
+local INDEX = [[function(position, stride, length)
+  return math.max(position - 1, 0) // math.max(stride, 1) % math.max(length, 1) + 1
+end]]
 
 function methods.nonzero(...)
   local mask = check.mask(1, ...)
   primitives.check_no_more("it gives a buffer for each dimension", false, 2, ...)
-  local positions, shape = compacting.flagged(mask, false), primitives.layout(mask)
-  if #shape == 1 then
-    return positions
+  local shape, index =
+    primitives.layout(mask), mask.count > 0 and mask.count < 2 ^ 31 and "i32" or "i64"
+  local rule, strides =
+    rules.get("nonzero", INDEX, "i64", { index, index, index }), views.dense_strides(shape)
+  return function(given)
+    local positions, made = compacting.flagged(given, false), {}
+    if #shape == 1 then
+      return positions
+    end
+    for d = 1, #shape do
+      made[d] = primitives.apply(rule, nil, positions, strides[d], shape[d])
+    end
+    primitives.discard(positions)
+    return table.unpack(made)
   end
-  local rule, made = rules.get("nonzero", INDEX, "i64", { "i64", "i64", "i64" }), {}
-  for d, stride in next, views.dense_strides(shape) do
-    made[d] = primitives.apply(rule, nil, positions, stride, shape[d])
-  end
-  primitives.discard(positions)
-  return table.unpack(made)
 end
 
 return masking

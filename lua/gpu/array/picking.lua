@@ -232,7 +232,8 @@ end
 ---@param ... any
 ---@return gpu.Buffer
 local function update(name, ...)
-  local buffer, _, values = check.operand(1, ...), select(2, ...)
+  local buffer = check.operand(1, ...)
+  local values = select(3, ...) ---@type any
   local element = buffer.type
   primitives.check_writable(buffer)
   if type((select(2, ...))) == "table" then
@@ -241,7 +242,8 @@ local function update(name, ...)
     return with_buffer(name, 3, element, ...)
   end
   local given, d, how = check_indices(buffer, ...), check_manner(name, buffer, ...)
-  local indices, source = apart(given, buffer), values
+  local indices = apart(given, buffer)
+  local source ---@type any
   if primitives.is_buffer(values) then
     check.beside(buffer, 3, ...)
     source = values.type == element and apart(values, buffer) or copies.converted(values, element)

@@ -112,15 +112,14 @@ end
 
 ---@param device gpu.array.Device
 ---@param lines gpu.array.Lines
----@return boolean whether one pass can spread its results over the lines, and keep the device busy
+---@return boolean whether one pass, which gives each line one group at most, is soon done
 function reducing.can_spread(device, lines)
-  local longest = device.short_loops and 1024 or 65536
-  if device.group > 1 and not reducing.are_rows(lines) then
-    longest = lines.count < 4096 and 1024 or longest
-  elseif not device.short_loops then
-    longest = math.max(longest, lines.count * 2048)
+  if device.group == 1 then
+    return lines.count >= 4 or lines.length <= 65536
   end
-  return lines.length <= longest
+  local each = 2 ^ share_on_gpu(device, lines, reducing.are_rows(lines))
+  local steps = lines.length * each / device.group
+  return steps <= (device.short_loops and 4096 or math.max(64, lines.count / each * 2))
 end
 
 ---On a CPU, strides that are compiled in let the loop be vectorised.
@@ -157,17 +156,19 @@ local function prepare(reduction, device, lines, operands, result, whole)
     reduction = reduction,
     operands = operands,
     computed = reduction.types[1],
-    result = result,
+    result = parts == 1 and result or nil,
     later = not operands[1],
     walked = along[2 * along.rank + 1] and 2 or 1,
     across = across.rank,
     along = along.rank,
-    columns = on_cpu and not by_rows,
+    columns = not by_rows,
+    parts = parts > 1,
+    long = on_cpu or math.min(length, chunk) * 2 ^ shift > (BATCH - 1) * device.group,
     adjacent = on_cpu and (by_rows and adjacency(along) or not by_rows and adjacency(across, 1)),
     narrow = across.narrow and along.narrow and count * length < 2 ^ 30,
   })
   local groups = divide_up(count, math.floor(2 ^ shift)) * parts
-  local words = { count, length, parts, chunk, whole, shift, by_rows and 1 or 0 }
+  local words = { count, length, parts, chunk, whole, shift }
   if parts == 1 then
     return function(made, a, b, number)
       launch(kernel, groups, made, false, a, b, number, words, across, along)

@@ -56,15 +56,31 @@ function makers.integers(first, ...)
   return prepare(making.device(first, ...), element, low, high - low, shape)
 end
 
----Sorting keys of 64 random bits gives every order the same chance, but for the rarest ties.
 function makers.permutation(first, ...)
   primitives.check_no_more("it takes one length", true, first + 1, ...)
-  local draw =
-    prepare(making.device(first, ...), "u64", 0, -1, primitives.check_shape("u64", first, ...))
+  local shape, device = primitives.check_shape("i64", first, ...), making.device(first, ...)
+  if shape[2] then
+    refuse(first, "one length expected; reshape the result")
+  end
+  -- A network on fewer bits than these mixes too little.
+  local count, bits, steps = shape[1], 6, device.group == 1 and 4096 or 8
+  while 2 ^ bits < count do
+    bits = bits + 1
+  end
+  local kernel = count > 0
+    and devices.kernel(device, "shuffle", {
+      name = "permutation",
+      files = { "lua/random.cl", "tuned/shuffle.cl" },
+      operands = {},
+      steps = steps,
+    })
+  local groups = devices.divide_up(count, device.group * steps)
   return function()
-    local keys = draw()
-    local order = keys:argsort()
-    primitives.discard(keys)
-    return order
+    local seed, launch = primitives.draw()
+    local result = primitives.new(device.context, "i64", count)
+    if kernel then
+      primitives.launch(kernel, groups, result, count, seed, launch, bits)
+    end
+    return result
   end
 end

@@ -72,7 +72,7 @@ local function by_columns(scan, lines)
     or 32 * divide_up(divide_up(length, divide_up(131072, count)), 32)
   if device.group == 1 then
     local exact = not types.is_float(scan.result) and count == 1
-    chunk = count >= 16 and reducing.are_rows(lines) and length or exact and 4096 or 128
+    chunk = count >= 16 and reducing.are_rows(lines) and length or exact and 4096 or 64
   end
   chunk = device.short_loops and math.min(chunk, 8192) or chunk
   local parts = divide_up(length, chunk)
@@ -82,7 +82,7 @@ local function by_columns(scan, lines)
     chunk = chunk,
     parts = parts,
     groups = divide_up(count * parts, device.group),
-    few = 16,
+    few = device.group == 1 and 4 or 16,
     walks = { ACROSS = lines.across, ALONG = lines.along },
   }
 end

@@ -19,23 +19,25 @@ function methods.unique(...)
   if count == 0 then
     return primitives.new(context, a.type, 0), primitives.new(context, "i64", 0)
   end
-  -- A run of equals starts at each flag, and one more flag ends the last.
-  local sorted, flags =
-    sorting.sorted(a), primitives.temporary(context, "bool", count + 1):fill(true)
   local rule = rules.get("unique", DIFFERS, "bool", { c, c })
-  primitives.apply(
-    rule,
-    view(flags, count - 1, nil, 1),
-    view(sorted, count - 1),
-    view(sorted, count - 1, nil, 1)
-  )
-  local starts = compacting.flagged(flags, false)
-  local firsts = view(starts, #starts - 1)
-  local values, counts = view(sorted, count):take(firsts), view(starts, #firsts, nil, 1) - firsts
-  for _, temporary in next, { sorted, flags, starts } do
-    primitives.discard(temporary)
+  return function(source)
+    -- A run of equals starts at each flag, and one more flag ends the last.
+    local flags = primitives.temporary(context, "bool", count + 1):fill(true)
+    local sorted = sorting.sorted(source)
+    primitives.apply(
+      rule,
+      view(flags, count - 1, nil, 1),
+      view(sorted, count - 1),
+      view(sorted, count - 1, nil, 1)
+    )
+    local starts = compacting.flagged(flags, false)
+    local firsts = view(starts, #starts - 1)
+    local values, counts = view(sorted, count):take(firsts), view(starts, #firsts, nil, 1) - firsts
+    primitives.discard(sorted)
+    primitives.discard(flags)
+    primitives.discard(starts)
+    return values, counts
   end
-  return values, counts
 end
 
 -- NaN comes after every number.

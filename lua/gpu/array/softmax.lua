@@ -1,5 +1,5 @@
--- logsumexp and softmax. Both keep the largest element so far, and the sum of exponentials scaled by
--- that, so nothing overflows.
+-- logsumexp and softmax. Both keep the largest element so far, and the sum of exponentials scaled
+-- by that, so nothing overflows.
 
 local check = require "gpu.array.check"
 local devices = require "gpu.array.devices"

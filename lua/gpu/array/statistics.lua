@@ -23,8 +23,9 @@ local function spread(name, computed)
     taken = computed,
     number = computed,
     start = { "0", "0", "0" },
-    first = { "1", "x - y", "0" },
-    before_join = "local gap = mean2 - mean local step = gap * (count2 / math.max(count + count2, 1))",
+    first = { "1", "x - y", "x - x" }, -- which is NaN for an infinity
+    before_join = "local gap = mean2 - mean "
+      .. "local step = gap * (count2 / math.max(count + count2, 1))",
     join = { "count + count2", "mean + step", "squares + squares2 + step * count * gap" },
     finish = name == "std" and "math.sqrt(" .. variance .. ")" or variance,
   }
@@ -111,7 +112,7 @@ local function quantile(name, q, request)
   local rule = rules.get(name, BETWEEN, made, { computed, computed, computed, computed })
   local result = primitives.apply(rule, nil, at(below), at(below + 1), at(length), t)
   primitives.discard(sorted)
-  return request.kept and result or primitives.read_last(result)
+  return request.kept and result or primitives.read_last(result) --[[@as number]]
 end
 
 function methods.quantile(...)

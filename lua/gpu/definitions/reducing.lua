@@ -4,7 +4,7 @@
 ---@class (exact) gpu.Buffer
 local buffer = {}
 
----With `buffer = true`, a reduction of all elements gives a buffer of one element, and does not wait.
+---With `buffer = true`, a reduction of all elements gives a buffer of one element without a wait.
 ---@alias gpu.Reducing { buffer: boolean?, correction: number? }
 
 ---The sum of all elements. Integers add as `i64`. With dimensions, each reduction gives a buffer

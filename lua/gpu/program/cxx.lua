@@ -275,6 +275,11 @@ function cxx.translate(self)
   for index, kernel in ipairs(translation.kernels) do
     names[index] = kernel.symbol
   end
+  -- From 12.4 on, NVRTC can leave out its runtime's declarations, which take a tenth of its time.
+  local major, minor = self.target.compiler:match("^NVRTC (%d+)%.(%d+)")
+  if major and 100 * major + minor >= 1204 then
+    table.insert(translation.flags, "--minimal")
+  end
   local compiled = compile(self, make_source(translation.source, translation.flags, self), names)
   if not compiled.binary then
     messages.raise(compiled)

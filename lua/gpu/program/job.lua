@@ -7,6 +7,7 @@ local request = require "gpu.program.request"
 ---@field id string
 ---@field backend "cuda"|"hip"|"opencl"
 ---@field short_loops boolean as in src/backend/backend.h
+---@field compiler string such as "NVRTC 13.0"
 ---@field headers string the toolkit's include folder, or ""
 ---@field identity string changes with the device, its driver or its compiler
 

@@ -107,6 +107,7 @@ static GPU_RARE gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t
     gpu_context_failed(context, error);
     return NULL;
   }
+  pool->capacity = 0;
   block->pinned = mapped;
   block->size = size;
   if (!mapped && !prepare(block, error)) {
@@ -210,7 +211,10 @@ uint64_t gpu_pool_available(gpu_context *context) {
 
 void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_bytes) {
   pool->slack = slack_for(pool, heap_bytes);
-  uint64_t grown = pool->used - pool->survived;
-  uint64_t cap = gpu_larger((gpu_pool_available(context) + pool->cached + grown) / 2, GPU_GRAIN);
+  /* Asking the driver is slow, and matters only once fresh memory has been needed. */
+  if (pool->capacity <= pool->used || context->session->memory_limit ||
+      context->session->total_limit)
+    pool->capacity = gpu_pool_available(context) + pool->cached + pool->used;
+  uint64_t cap = gpu_larger((pool->capacity - pool->survived) / 2, GPU_GRAIN);
   if (pool->slack > cap) pool->slack = cap;
 }

@@ -75,6 +75,7 @@ gpu_buffer *gpu_lua_push_view(lua_State *L, const gpu_state *state, int parent,
   if (!gpu_layout_bytes(layout, &bytes)) gpu_lua_bad_argument(L, 2, "the size in bytes overflows");
   gpu_buffer *view = gpu_lua_new(L, state, GPU_SLOT_BUFFER, sizeof *view, 0);
   const gpu_buffer *whole = gpu_lua_check_buffer(L, state, parent);
+  whole->block->holders++;
   *view = (gpu_buffer){.block = whole->block,
                        .generation = whole->generation,
                        .offset = whole->offset + (bytes > 0 ? (size_t)shift : 0),
@@ -82,7 +83,6 @@ gpu_buffer *gpu_lua_push_view(lua_State *L, const gpu_state *state, int parent,
                        .layout = *layout,
                        .is_view = true};
   if (strides) gpu_buffer_set_strides(view, strides);
-  view->block->holders++;
   return view;
 }
 

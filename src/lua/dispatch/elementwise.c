@@ -125,7 +125,7 @@ static size_t list_arguments(job *self, const gpu_buffer *result, size_t lanes) 
   if (group == 1) gpu_arguments_add_word(list, steps);
   size_t groups = gpu_divide_up(count, group * steps * lanes), shift;
   if (self->schedule.tiled) {
-    groups = gpu_schedule_tiles(&self->walk, &shift);
+    groups = gpu_schedule_tiles(&self->schedule, &self->walk, &shift);
     gpu_arguments_add_word(list, shift);
   }
   for (int n = -1; self->schedule.rank > 0 && n < self->walk.count; n++)

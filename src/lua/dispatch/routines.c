@@ -39,11 +39,9 @@ static void add_object(signature *self, lua_State *L, const gpu_state *state, in
     return;
   }
   const gpu_layout *shape = gpu_lua_test(L, state, index, GPU_SLOT_SHAPE);
-  const gpu_context *device = shape ? NULL : gpu_lua_test_device(L, state, index);
-  add(self, shape ? 1 : 2);
+  add(self, 1);
   if (shape) add_layout(self, shape);
-  if (device) add(self, (uintptr_t)device);
-  self->spoilt |= !shape && !device;
+  self->spoilt |= !shape;
 }
 
 static void add_text(signature *self, const char *text, size_t size) {
@@ -68,6 +66,8 @@ static void add_value(signature *self, lua_State *L, const gpu_state *state, int
     add_text(self, (const char *)&value, sizeof value);
   } else if (type == LUA_TSTRING) {
     add_text(self, lua_tostring(L, index), lua_rawlen(L, index));
+  } else if (type == LUA_TTABLE && gpu_lua_test_device(L, state, index)) {
+    add(self, (uintptr_t)lua_topointer(L, index));
   } else if (type == LUA_TTABLE) {
     int top = lua_gettop(L);
     self->spoilt |= depth == MOST_DEPTH || lua_getmetatable(L, index);

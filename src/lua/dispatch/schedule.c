@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WIDE_LOAD 16   /* bytes */
-#define TILE_BITS 10   /* a tile has 1024 elements */
-#define MOST_TURNED 16 /* bytes of local memory for each of them */
+#define WIDE_LOAD 16      /* bytes */
+#define LEAST_TILED 512   /* elements in the two dimensions that tiles cover */
+#define MOST_TURNED 16384 /* bytes of local memory */
 /* Below this many elements a launch takes longer than the work, which is worth no other kernel. */
 #define MUCH_WORK ((size_t)1 << 18)
 
@@ -42,16 +42,17 @@ static void make_second(gpu_walk *walk, int d) {
 static bool choose_tiles(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *work) {
   int d = 0;
   for (int n = 1; n <= work->count && d == 0; n++) d = finest_dimension(walk, n);
-  if (d == 0 || walk->lengths[0] * walk->lengths[d] < 1U << (TILE_BITS - 1)) return false;
+  if (d == 0 || walk->lengths[0] * walk->lengths[d] < LEAST_TILED) return false;
   make_second(walk, d);
   memset(chosen->steps, 'n', (size_t)walk->count);
-  size_t bytes = 0;
+  size_t bytes = 0, plane = walk->lengths[0] * walk->lengths[1];
+  size_t lanes = gpu_larger(gpu_smaller((size_t)2 * chosen->lanes, 16), 4);
+  chosen->lanes = (unsigned char)(plane >= (size_t)8 * 256 * lanes ? lanes : 4);
   for (int n = 1; n <= work->count; n++) {
     if (finest_dimension(walk, n) != 1) continue;
-    bytes += gpu_type_sizes[work->inputs[n - 1]->layout.type];
+    bytes += (size_t)256 * chosen->lanes * gpu_type_sizes[work->inputs[n - 1]->layout.type];
     if (bytes <= MOST_TURNED) chosen->steps[n] = 't';
   }
-  chosen->lanes = 4;
   chosen->tiled = true;
   return true;
 }
@@ -107,12 +108,13 @@ void gpu_schedule_choose(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *w
   if (!flat || shifted) choose_strided(chosen, walk, work, shifted);
 }
 
-size_t gpu_schedule_tiles(const gpu_walk *walk, size_t *shift) {
-  size_t bits = TILE_BITS / 2; /* square, unless a dimension is shorter than that */
+size_t gpu_schedule_tiles(const gpu_schedule *chosen, const gpu_walk *walk, size_t *shift) {
+  size_t all = chosen->lanes == 4 ? 10 : chosen->lanes == 8 ? 11 : 12;
+  size_t bits = (all + 1) / 2; /* about square, unless a dimension is shorter than that */
   while (bits > 0 && walk->lengths[0] <= (size_t)1 << (bits - 1)) bits--;
-  while (bits < TILE_BITS && walk->lengths[1] <= (size_t)1 << (TILE_BITS - bits - 1)) bits++;
+  while (bits < all && walk->lengths[1] <= (size_t)1 << (all - bits - 1)) bits++;
   size_t tiles =
-      (((walk->lengths[0] - 1) >> bits) + 1) * (((walk->lengths[1] - 1) >> (TILE_BITS - bits)) + 1);
+      (((walk->lengths[0] - 1) >> bits) + 1) * (((walk->lengths[1] - 1) >> (all - bits)) + 1);
   for (int d = 2; d < walk->rank; d++) tiles *= walk->lengths[d];
   *shift = bits;
   return tiles;

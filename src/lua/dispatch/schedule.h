@@ -28,6 +28,6 @@ typedef struct {
 void gpu_schedule_choose(gpu_schedule *schedule, gpu_walk *walk, const gpu_work *work);
 
 /* How many tiles cover a walk. Their rows have 2^shift elements. */
-size_t gpu_schedule_tiles(const gpu_walk *walk, size_t *shift);
+size_t gpu_schedule_tiles(const gpu_schedule *schedule, const gpu_walk *walk, size_t *shift);
 
 #endif

@@ -37,6 +37,7 @@ static void push_target(lua_State *L, gpu_context *context) {
   gpu_lua_set_text(L, "id", device->id);
   gpu_lua_set_text(L, "backend", device->backend->name);
   gpu_lua_set_boolean(L, "short_loops", device->short_loops);
+  gpu_lua_set_text(L, "compiler", compiler->name);
   gpu_lua_set_text(L, "headers", compiler->headers);
   lua_pushfstring(L, "%s\n%s\n%s\n%s\n%s\n%I", device->name, device->driver, device->architecture,
                   compiler->name, compiler->path, (lua_Integer)file.modified);

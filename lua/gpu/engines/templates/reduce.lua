@@ -35,7 +35,7 @@ return function(description)
     functions[#functions + 1] = { name = name, source = text, operands = operands, result = result }
   end
   local function operand(index, text)
-    local element = description.operands[index]
+    local element = description.operands[index] --[[@as string]]
     return source.operand(element, reduction.taken, text)
   end
   local fields, first =
@@ -72,7 +72,7 @@ return function(description)
     local operands = joined({ reduction.taken }, types)
     define("spread", "x, " .. own, operands, description.result, reduction.spread)
     defines["SPREAD(x, a)"] = ("spread(%s, %s)"):format(operand(1, "x"), of_a)
-  else
+  elseif not description.parts then
     local operands = joined(types, { "i64", reduction.number or "i64" })
     define("finish", own .. ", n, number", operands, description.result, reduction.finish or own)
     local number = source.number(reduction.number or "i64", "word")
@@ -82,6 +82,7 @@ return function(description)
   source.walk(defines, "ALONG", description.along, description.walked)
   defines.OPERANDS, defines.BATCH = description.walked, count == 1 and 16 or 8
   defines.ADJACENT, defines.B_STEP = description.adjacent ~= false, description.adjacent or 0
+  defines.PARTS, defines.LONG = description.parts, description.long
   defines.COLUMNS, defines.LATER = description.columns, description.later
   defines.COMPENSATED, defines.SPREADS =
     reduction.adds and defines.FLOAT or false, reduction.spread ~= nil
