@@ -5,7 +5,7 @@
 // and C, the type that is computed in, with FLOAT and its BITS.
 //
 // A group has GROUP items and works on one stretch of memory. On a CPU that is one item, and the
-// same code becomes a plain loop. No group ever waits for another.
+// same code becomes a plain loop. No group waits for another, but in chain.cl.
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif

@@ -1,12 +1,18 @@
 // The scan engine: running results of `combine` along each line. A long line is cut into parts.
 // With TOTALS a kernel combines each part to one value. Without, it starts each part from those
-// before it, which are `summed` already if they are many. The walks' operands are the input and the
-// result.
+// before it, which are `summed` already if they are many; with CHAINED it learns of them as
+// chain.cl says. The walks' operands are the input and the result.
+
+#if CHAINED
+#define BEFORE volatile global ulong *
+#else
+#define BEFORE global const C *restrict
+#endif
 
 #define PARAMETERS                                                                                 \
   global R *restrict result, ulong result_start, global const A *restrict a, ulong a_start,        \
-      global const C *restrict before, ulong before_start, ulong lines, ulong length, ulong parts, \
-      ulong chunk, ulong summed
+      BEFORE before, ulong before_start, ulong lines, ulong length, ulong parts, ulong chunk,      \
+      ulong summed
 
 #define FIND(i)                                                                                    \
   OFFSET at[2] = {0, 0};                                                                           \
@@ -63,12 +69,19 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
 #endif
   local C shared[GROUP + GROUP / 16 + 1];
   uint item = get_local_id(0);
+#if CHAINED
+  local uint ticket;
+  if (item == 0) ticket = atomic_inc((volatile global uint *)before);
+  SYNC();
+  INDEX group = ticket;
+#else
   INDEX group = (INDEX)get_group_id(0);
+#endif
 #if SEGMENTED
   INDEX first = group * (INDEX)chunk;
   uint count = (uint)min(chunk, lines * length - first);
 #else
-  INDEX line = group / (INDEX)parts, part = group - line * (INDEX)parts;
+  INDEX line = CHAINED ? 0 : group / (INDEX)parts, part = group - line * (INDEX)parts;
   INDEX first = line * (INDEX)length + part * TILE;
   uint count = (uint)min((INDEX)TILE, (INDEX)length - part * TILE);
 #endif
@@ -115,6 +128,7 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
   for (int k = 0; k < STEPS; k++)
     tile[PADDED(item * STEPS + k)] = k < joined ? combine(carry, run[k]) : run[k];
 #else
+#if !CHAINED
   if (summed && part > 0) carry = before[group - 1];
   if (!summed && parts > 1) {
     for (INDEX k = item; k < part; k += GROUP) carry = combine(carry, before[group - part + k]);
@@ -124,9 +138,13 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
     SYNC();
     carry = shared[GROUP + GROUP / 16];
   }
+#endif
 #pragma unroll
   for (int k = 0; k < STEPS; k++) run[k] = sum = combine(sum, tile[PADDED(item * STEPS + k)]);
   C start = scan_group(sum, shared);
+#if CHAINED
+  carry = chain(before, group, parts, combine(start, sum), shared);
+#endif
 #pragma unroll
   for (int k = 0; k < STEPS; k++)
     tile[PADDED(item * STEPS + k)] = combine(carry, combine(start, run[k]));

@@ -61,7 +61,8 @@ KERNEL NAME(VALUES values, ulong values_start, global const B *restrict indices,
     for (int k = STEPS - 1; k >= 0; k--) {
       bool steps = GROUP == 1 && left > 0;
 #pragma unroll
-      for (int n = 0; n < 4; n++) places[n] = steps ? places[n] + (OFFSET)walk[(n + 1) * WALK_RANK] : 0;
+      for (int n = 0; n < 4; n++)
+        places[n] = steps ? places[n] + (OFFSET)walk[(n + 1) * WALK_RANK] : 0;
       if (!steps) {
         LOCATE(walk, WALK_RANK, 4, min(i + k * GROUP, (INDEX)count - 1), places)
         left = GROUP == 1 ? (INDEX)walk[0] - i % (INDEX)walk[0] : 1;

@@ -28,7 +28,8 @@ typedef struct {
 // Moves a spot to the result's `index` along dimension `d`.
 #define FOLLOW(spot, d, index)                                                                     \
   {                                                                                                \
-    OFFSET at = (OFFSET)(index) - (OFFSET)walk[3 * WALK_RANK + d], length = (OFFSET)walk[WALK_RANK + d]; \
+    OFFSET at = (OFFSET)(index) - (OFFSET)walk[3 * WALK_RANK + d],                                 \
+           length = (OFFSET)walk[WALK_RANK + d];                                                   \
     if (EDGE < LOWER && (INDEX)at >= (INDEX)length) {                                              \
       if (EDGE == CONSTANT) spot.inside = 0;                                                       \
       at = EDGE == CONSTANT ? 0 : bring_inside(at, length);                                        \
@@ -40,7 +41,7 @@ typedef struct {
 // Finds the `row` of element `i`, and its `column` along the fastest dimension.
 #define FIND_ROW(i)                                                                                \
   spot row = {0, 0, i < count};                                                                    \
-  INDEX rest = WALK_RANK > 1 ? (i) / (INDEX)walk[0] : 0, column = (i) - rest * (INDEX)walk[0];     \
+  INDEX rest = WALK_RANK > 1 ? (i) / (INDEX)walk[0] : 0, column = (i)-rest * (INDEX)walk[0];       \
   _Pragma("unroll") for (int d = 1; d < WALK_RANK; d++) {                                          \
     INDEX outer = d + 1 < WALK_RANK ? rest / (INDEX)walk[d] : 0;                                   \
     FOLLOW(row, d, rest - outer * (INDEX)walk[d])                                                  \
@@ -51,7 +52,8 @@ typedef struct {
   {                                                                                                \
     spot cell = {row.place, row.slant, row.inside};                                                \
     FOLLOW(cell, 0, index)                                                                         \
-    if (EDGE >= LOWER) cell.inside &= EDGE == LOWER ? cell.slant <= diagonal : cell.slant >= diagonal; \
+    if (EDGE >= LOWER)                                                                             \
+      cell.inside &= EDGE == LOWER ? cell.slant <= diagonal : cell.slant >= diagonal;              \
     A value = given.value;                                                                         \
     if (cell.inside) value = a[a_start + cell.place];                                              \
     into = value;                                                                                  \

@@ -31,6 +31,7 @@ function primitives.remember(operation) end
 ---@field group integer items in a group; 1 on a CPU
 ---@field f64 boolean
 ---@field atomics64 boolean
+---@field groups_progress boolean a group may wait for one that has started
 ---@field short_loops boolean the driver ends a loop after 65,535 steps
 ---@field has_library boolean the backend knows a library for matrix products
 ---@field reaches_pinned boolean a kernel can take pinned memory

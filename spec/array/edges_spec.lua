@@ -241,6 +241,12 @@ for _, case in ipairs {
   end)
 end
 
+add("scans one line of more than a block of tiles", function(device)
+  local a =
+    noise(device, "i8", { device.backend == "cuda" and 600011 or numpy.most(device, 600011) })
+  numpy.agree({ a:flip(1):cumsum() }, "a[::-1].cumsum()", { a = a })
+end)
+
 add("adds transposed and shifted views of those shapes", function(device)
   for _, shape in ipairs(shapes(device)) do
     local a = noise(device, "f32", shape)

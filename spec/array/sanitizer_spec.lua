@@ -17,6 +17,11 @@ local WORK = [[
   _ = gpu.random("f32", 4 * N + 30000):sort(), x:convert("u8"):argsort(), x:matmul(x:reshape(N, 1))
   local tall, wide = gpu.random("f32", 1531, 37), gpu.random("f32", 37, 1409)
   _ = tall:matmul(wide), tall:matmul(wide:sub(1, 37, 1, 131))
+  local at = gpu.integers("i32", 1, 131, 257, 131)
+  _ = m:var(1), m:softmax(), m:cumsum(1), m:cumsum(2), m:gather(at, 2), x[x:gt(0.5)], x:histogram(9)
+  _ = m:clone():scatter(at, m, 2, "add"), gpu.buffer("u8", 131):put(at, 1, "max"), m:t() + 1
+  _ = m:pad(3, "mirror"), m:tril(), gpu.concat { m, m:flip(2) }, m:argsort(2), x:topk(5)
+  _ = gpu.permutation(N):searchsorted(whole), whole:unique()
   local order = x:argsort()
   print(x[order[1] ] == x:clone():sort()[1], whole:reduce(math.max, 0))]]
 

@@ -28,6 +28,7 @@ typedef struct {
   bool integrated, f64, atomics64;
   bool last_resort; /* a simulator, or a layer over another API */
   bool short_loops; /* the driver leaves an item's loops after 65,535 steps in all, in silence */
+  bool groups_progress; /* a group that has started goes on while others wait for it */
   uint64_t memory, max_allocation, shared_memory;
   size_t compute_units, max_group_size, subgroup_size;
   size_t max_group[3];    /* items of a group along each dimension */

@@ -31,6 +31,7 @@ local NEUTRAL = { cumsum = 0, cumprod = 1 }
 ---@field groups integer
 ---@field few integer parts that a kernel can combine for itself
 ---@field segmented? boolean
+---@field chained? boolean its tiles wait for each other, in one launch
 ---@field walks table<string, gpu.array.Walk>
 
 ---@param scan gpu.array.Scan
@@ -54,6 +55,7 @@ local function by_rows(scan, lines)
     kernel = "rows",
     steps = steps,
     segmented = each > 1,
+    chained = scan.device.groups_progress and lines.count == 1 and parts > 16 and steps > 4,
     chunk = each > 1 and each * length or tile,
     parts = parts,
     groups = each > 1 and divide_up(lines.count, each) or lines.count * parts,
@@ -97,9 +99,12 @@ local function find_kernel(scan, schedule, totals)
   for name, walk in next, schedule.walks do
     ranks[name], narrow = walk.rank, narrow and walk.narrow and schedule.groups < 2 ^ 18
   end
+  local files =
+    { "engines/layout.cl", "engines/group_scan.cl", schedule.chained and "engines/chain.cl" or nil }
+  files[#files + 1] = "engines/scan.cl"
   return devices.kernel(scan.device, schedule.kernel, {
     name = scan.name,
-    files = { "engines/layout.cl", "engines/group_scan.cl", "engines/scan.cl" },
+    files = files,
     operands = { scan.source },
     taken = { c },
     computed = c,
@@ -112,6 +117,7 @@ local function find_kernel(scan, schedule, totals)
       SCANNED = "C",
       NEUTRAL = "neutral()",
       TOTALS = totals,
+      CHAINED = schedule.chained or false,
       SEGMENTED = schedule.segmented or false,
     },
     functions = {
@@ -138,6 +144,12 @@ local function prepare(scan)
   if parts == 1 then
     return function(result, source)
       launch(kernel, groups, result, source, false, words, across, along)
+    end
+  elseif schedule.chained then
+    return function(result, source)
+      local links = primitives.temporary(device.context, "u64", 4 * parts):fill(0)
+      launch(kernel, groups, result, source, links, words, across, along)
+      primitives.discard(links)
     end
   end
   local add_up, c, context =

@@ -132,6 +132,7 @@ static bool finish(gpu_device *device, gpu_error *error) {
   cuda.cuDeviceGetUuid(uuid, twin->handle);
   gpu_device_set_uuid(device, uuid);
   snprintf(device->vendor, sizeof device->vendor, "NVIDIA");
+  device->groups_progress = true;
   snprintf(device->driver, sizeof device->driver, "CUDA %d.%d", version / 1000,
            version % 1000 / 10);
   snprintf(device->architecture, sizeof device->architecture, "sm_%d", architecture(device));

@@ -137,6 +137,7 @@ static bool describe(gpu_device *device, const char *platform, gpu_error *error)
   device->last_resort = (type & CL_DEVICE_TYPE_CPU && type & CL_DEVICE_TYPE_GPU) ||
                         strcmp(platform, "OpenCLOn12") == 0;
   device->short_loops = strncmp(device->name, "llvmpipe", strlen("llvmpipe")) == 0;
+  device->groups_progress = strcmp(platform, "NVIDIA CUDA") == 0;
   device->integrated = device->type == GPU_TYPE_GPU && integer(own, CL_DEVICE_HOST_UNIFIED_MEMORY);
   device->memory = integer(own, CL_DEVICE_GLOBAL_MEM_SIZE);
   device->max_allocation = integer(own, CL_DEVICE_MAX_MEM_ALLOC_SIZE);

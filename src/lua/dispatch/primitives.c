@@ -32,6 +32,7 @@ static int traits(lua_State *L) {
   gpu_lua_set_boolean(L, "f64", context->device->f64);
   gpu_lua_set_boolean(L, "atomics64", context->device->atomics64);
   gpu_lua_set_boolean(L, "short_loops", context->device->short_loops);
+  gpu_lua_set_boolean(L, "groups_progress", context->device->groups_progress);
   gpu_lua_set_boolean(L, "has_library", context->backend->matmul != NULL);
   gpu_lua_set_boolean(L, "reaches_pinned", context->backend->has.pinned_arguments);
   return 1;
