@@ -20,19 +20,20 @@ local function cold(command)
 end
 
 local rounds = {}
-for round = 1, 5 do
+for round = 1, 7 do
   rounds[round] = { cold "lua5.4 bench/first_use.lua", cold "python3 bench/peers.py cupy use" }
 end
 
 for _, work in ipairs(WORK) do
-  local ours, other = {}, {}
-  for round, seconds in ipairs(rounds) do
-    ours[round], other[round] = seconds[1][work[1]], seconds[2][work[1]]
-  end
+  local name = work[1]
+  table.sort(rounds, function(a, b)
+    return a[1][name] / a[2][name] < b[1][name] / b[2][name]
+  end)
+  local middle = rounds[#rounds // 2 + 1]
   measure.row {
     work[2],
-    ours = measure.middle(ours),
-    other = measure.middle(other),
+    ours = middle[1][name],
+    other = middle[2][name],
     against = work[3],
     at_least = 1.5,
   }

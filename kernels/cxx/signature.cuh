@@ -1,6 +1,6 @@
 // Goes before each C++ program, so that the compiler itself says what a parameter or a variable
 // is. Naming `__gpu_signature<n, __gpu_of<decltype(&kernel)>::codes>` puts one number for each
-// parameter into a symbol of the binary, where gpu.program.cxx reads it.
+// parameter into a symbol of the binary, where gpu.program.signatures reads it.
 //
 // A code holds, from the lowest bit: the kind (3 bits), the element type (4; 15 for none), the
 // lanes (5), whether it is writable (1), the alignment (13), and the size.

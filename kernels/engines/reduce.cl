@@ -16,10 +16,13 @@ INLINE partial join(partial a, partial b) {
   return both;
 }
 
+// A parameter that pointed to a struct would cost a second compilation, to learn its size.
 #if LATER
 #define INPUT partial
+#define GIVEN C
 #else
 #define INPUT A
+#define GIVEN A
 #endif
 
 // One line.
@@ -116,19 +119,21 @@ INLINE partial gather(source from, INDEX i, INDEX end, uint step) {
 #elif PARTS
 // Neighbouring groups and items write their parts side by side.
 #define DELIVER(line, total, slot, width)                                                          \
-  if (slot == 0) partials[COLUMNS ? part * lines + line : line * parts + part] = total;
+  if (slot == 0)                                                                                   \
+    ((global partial *)partials)[COLUMNS ? part * lines + line : line * parts + part] = total;
 #else
 #define DELIVER(line, total, slot, width)                                                          \
   if (slot == 0) result[line] = FINISH(total, (long)whole, number);
 #endif
 
 // A group takes one part of 2^line_shift lines.
-KERNEL reduce(global R *restrict result, ulong result_start, global partial *restrict partials,
-              ulong partials_start, global const INPUT *restrict a, ulong a_start,
+KERNEL reduce(global R *restrict result, ulong result_start, global C *restrict partials,
+              ulong partials_start, global const GIVEN *restrict given, ulong a_start,
               global const B *restrict b, ulong b_start, ulong number, ulong lines, ulong length,
               ulong parts, ulong chunk, ulong whole,
               ulong line_shift ACROSS_PARAMETERS ALONG_PARAMETERS) {
   const long across[] = {ACROSS_WORDS};
+  global const INPUT *a = (global const INPUT *)given;
   uint shift = (uint)line_shift;
 #if PARTS
   INDEX group = (INDEX)get_group_id(0);

@@ -63,7 +63,7 @@ KERNEL columns(PARAMETERS ACROSS_PARAMETERS ALONG_PARAMETERS) {
 #define FIND(i) const INDEX at[2] = {i, i};
 #endif
 
-KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
+KERNEL RESIDENT(CHAINED ? 6 : 1) rows(PARAMETERS ALONG_PARAMETERS) {
 #if ALONG_RANK
   const long along[] = {ALONG_WORDS};
 #endif
@@ -85,23 +85,34 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
   INDEX first = line * (INDEX)length + part * TILE;
   uint count = (uint)min((INDEX)TILE, (INDEX)length - part * TILE);
 #endif
-  C run[STEPS], sum = NEUTRAL, carry = NEUTRAL;
-#pragma unroll
-  for (int k = 0; k < STEPS; k++) {
-    FIND(first + k * GROUP + item)
-    run[k] = NEUTRAL;
-    if (k * GROUP + item < count) run[k] = A_TAKEN(a[a_start + at[0]]);
-  }
+  C sum = NEUTRAL, carry = NEUTRAL;
+#define FETCH(k)                                                                                   \
+  FIND(first + (k)*GROUP + item)                                                                   \
+  C value = NEUTRAL;                                                                               \
+  if ((k)*GROUP + item < count) value = A_TAKEN(a[a_start + at[0]]);
 #if TOTALS
 #pragma unroll
-  for (int k = 0; k < STEPS; k += 2) sum = combine(sum, combine(run[k], run[k + 1]));
+  for (int k = 0; k < STEPS; k += 4) {
+    C some = NEUTRAL;
+#pragma unroll
+    for (int lane = 0; lane < 4; lane++) {
+      FETCH(k + lane)
+      some = combine(some, value);
+    }
+    sum = combine(sum, some);
+  }
   carry = scan_group(sum, shared);
   if (item == GROUP - 1) result[group] = store(combine(carry, sum));
 #else
-  // Neighbours read and write memory together, while each item combines a run of its own.
+  // Neighbours read and write memory together, while each item combines a run of its own. That
+  // stays in local memory, so that few registers are needed and many groups run at once.
   local C tile[PADDED(TILE)];
-#pragma unroll
-  for (int k = 0; k < STEPS; k++) tile[PADDED(k * GROUP + item)] = run[k];
+#define RUN(k) tile[PADDED(item * STEPS + (k))]
+#pragma unroll 16
+  for (int k = 0; k < STEPS; k++) {
+    FETCH(k)
+    tile[PADDED(k * GROUP + item)] = value;
+  }
   SYNC();
 #if SEGMENTED
   // `joined` of the run's elements are in a line that an earlier item began.
@@ -109,7 +120,7 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
 #pragma unroll
   for (int k = 0; k < STEPS; k++) {
     if (within == 0) sum = NEUTRAL;
-    run[k] = sum = combine(sum, tile[PADDED(item * STEPS + k)]);
+    RUN(k) = sum = combine(sum, RUN(k));
     within = within + 1 == size ? 0 : within + 1;
   }
   uint span =
@@ -126,7 +137,7 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
   if (joined) carry = shared[item - 1];
 #pragma unroll
   for (int k = 0; k < STEPS; k++)
-    tile[PADDED(item * STEPS + k)] = k < joined ? combine(carry, run[k]) : run[k];
+    if (k < joined) RUN(k) = combine(carry, RUN(k));
 #else
 #if !CHAINED
   if (summed && part > 0) carry = before[group - 1];
@@ -139,18 +150,21 @@ KERNEL rows(PARAMETERS ALONG_PARAMETERS) {
     carry = shared[GROUP + GROUP / 16];
   }
 #endif
-#pragma unroll
-  for (int k = 0; k < STEPS; k++) run[k] = sum = combine(sum, tile[PADDED(item * STEPS + k)]);
+#pragma unroll 16
+  for (int k = 0; k < STEPS; k++) sum = combine(sum, RUN(k));
   C start = scan_group(sum, shared);
 #if CHAINED
   carry = chain(before, group, parts, combine(start, sum), shared);
 #endif
-#pragma unroll
-  for (int k = 0; k < STEPS; k++)
-    tile[PADDED(item * STEPS + k)] = combine(carry, combine(start, run[k]));
+  sum = NEUTRAL;
+#pragma unroll 16
+  for (int k = 0; k < STEPS; k++) {
+    sum = combine(sum, RUN(k));
+    RUN(k) = combine(carry, combine(start, sum));
+  }
 #endif
   SYNC();
-#pragma unroll
+#pragma unroll 16
   for (int k = 0; k < STEPS; k++) {
     FIND(first + k * GROUP + item)
     if (k * GROUP + item < count) result[at[1]] = store(tile[PADDED(k * GROUP + item)]);

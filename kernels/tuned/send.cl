@@ -36,6 +36,8 @@ void send(global A *at, C value) {
   ADD((volatile global WORD *)at, (WORD)value);
 #elif ADDS && SIZE >= 4 && defined(__GPU_TRANSLATED__)
   __gpu_float_atomic_add(at, value);
+#elif ADDS && SIZE == 4 && defined(__NV_CL_C_VERSION)
+  __asm__ volatile("red.global.add.f32 [%0], %1;" : : "l"(at), "f"(value) : "memory");
 #else
   SWAP_IN(global, A, at, store(combine(A_TAKEN(next.parts[k]), value)))
 #endif

@@ -253,6 +253,7 @@ local function update(name, ...)
     source = check.fits(3, element, values)
   end
   if how and types.real[element] then
+    ---@cast source gpu.Buffer
     write(name, buffer:real(), indices, source:real(), d, how)
     write(name, buffer:imag(), indices, source:imag(), d, how)
   else

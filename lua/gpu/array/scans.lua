@@ -48,14 +48,18 @@ local function by_rows(scan, lines)
     walk = { rank = 0, narrow = walk.narrow }
   end
   local steps = primitives.quotient(64, math.max(types.size[scan.result], 4))
-  local tile, length = scan.device.group * steps, lines.length
+  local length = lines.length
+  local chained = scan.device.groups_progress and lines.count == 1 and steps > 4 and length > 65536
+  -- A tile that waits holds twice as much, so that enough memory is on its way meanwhile.
+  steps = chained and 2 * steps or steps
+  local tile = scan.device.group * steps
   local each = lines.count > 1 and primitives.quotient(tile, length) or 0
   local parts = divide_up(length, tile)
   return {
     kernel = "rows",
     steps = steps,
     segmented = each > 1,
-    chained = scan.device.groups_progress and lines.count == 1 and parts > 16 and steps > 4,
+    chained = chained,
     chunk = each > 1 and each * length or tile,
     parts = parts,
     groups = each > 1 and divide_up(lines.count, each) or lines.count * parts,

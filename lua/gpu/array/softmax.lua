@@ -2,6 +2,7 @@
 -- by that, so nothing overflows.
 
 local check = require "gpu.array.check"
+local copies = require "gpu.array.copies"
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
 local reducing = require "gpu.array.reducing"
@@ -11,6 +12,8 @@ local types = require "gpu.array.types"
 local views = require "gpu.array.views"
 
 local methods = primitives.methods
+
+local MUCH = 2 ^ 20 -- elements, from which a second launch costs nothing
 
 ---@param name string
 ---@param computed string
@@ -74,7 +77,16 @@ function methods.softmax(...)
   primitives.check_no_more("softmax goes along one dimension", true, 3, ...)
   local device, element = devices.of(a), types.as_float(a.type)
   local lines = reducing.split(false, shape, { [d] = true }, strides, views.dense_strides(shape))
-  if not reducing.can_spread(device, lines) then
+  local is_turned = d == #shape and not reducing.are_rows(lines) and shape[d] >= 8
+  if is_turned and a.count >= MUCH and not a.dense then
+    -- Reading by columns would write by columns too, and a tiled copy costs less.
+    return function(x)
+      local dense = copies.temporary(x)
+      local result = dense:softmax()
+      primitives.discard(dense)
+      return result
+    end
+  elseif not reducing.can_spread(device, lines) then
     return in_passes(a, d, element)
   end
   local reduction = exponentials("softmax", types.computed[element])

@@ -1,5 +1,5 @@
--- Builds for CUDA and HIP, from C++ or from translated OpenCL C, and reads the types of parameters
--- and variables out of the binary. kernels/cxx/signature.cuh is the other half of that.
+-- Builds for CUDA and HIP, from C++ or from translated OpenCL C, and finds the kernels and
+-- variables of the binary.
 
 local job = require "gpu.program.job"
 local messages = require "gpu.program.messages"
@@ -7,6 +7,7 @@ local native = require "gpu.native"
 local normalize = require "gpu.source.normalize"
 local request = require "gpu.program.request"
 local set = require "gpu.source.set"
+local signatures = require "gpu.program.signatures"
 local spell = require "gpu.source.spell"
 
 local cxx = {}
@@ -14,39 +15,11 @@ local cxx = {}
 local STANDARD = set [[assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring
   cuda.h cuda_runtime.h device_launch_parameters.h float.h hip/hip_runtime.h limits.h math.h
   stddef.h stdint.h stdio.h stdlib.h string.h]]
-local KINDS = { [0] = "scalar", "boolean", "buffer", "local", "unusable" }
 
----@param code integer
----@return gpu.program.Parameter parameter without its name
-local function decode(code)
-  local kind, element, lanes = KINDS[code & 7], job.TYPES[(code >> 3 & 15) + 1], code >> 7 & 31
-  if kind == "scalar" then
-    kind = not element and "struct" or lanes > 1 and "vector" or kind
-  end
-  return {
-    name = "",
-    kind = kind,
-    type = element,
-    lanes = lanes,
-    writable = kind == "buffer" and code >> 12 & 1 == 1,
-    alignment = code >> 13 & 8191,
-    size = code >> 26,
-  }
-end
-
----@param binary string
----@param index integer
----@return integer[]
-local function signature(binary, index)
-  local symbol = binary:match("__gpu_signatureILi" .. index .. "E([%w_]*)")
-  if not symbol then
-    error({ kind = "driver error", message = "the compiler did not report a kernel's types" })
-  end
-  local codes = {}
-  for digits in symbol:gmatch("Ly(%d+)E") do
-    codes[#codes + 1] = tonumber(digits)
-  end
-  return codes
+---@param text string
+---@return string text in which the compiler can be asked for types
+local function signed(text)
+  return native.resource("cxx/signature.cuh") .. text
 end
 
 ---@param text string
@@ -58,7 +31,6 @@ local function make_source(text, flags, self)
   if not table.concat(flags, " "):find("%-std") then
     options[#options + 1] = "-std=c++17"
   end
-  text = native.resource("cxx/signature.cuh") .. text
   return { text = text, file = self.source.file, options = options }
 end
 
@@ -77,7 +49,8 @@ end
 ---@param self gpu.program.Job
 ---@return gpu.native.Source
 local function users_source(self)
-  local source = make_source(job.defines(self) .. located(self.source), self.made.flags, self)
+  local source =
+    make_source(signed(job.defines(self) .. located(self.source)), self.made.flags, self)
   local folders, toolkit = request.folders(self.made, self.source), self.target.headers
   if toolkit ~= "" then
     table.move({ toolkit, toolkit .. "/cccl" }, 1, 2, #folders + 1, folders)
@@ -128,20 +101,6 @@ local function compile(self, source, names, prefix)
     symbols[#symbols + 1] = #symbols < #names and symbol or nil
   end
   return compiled, symbols
-end
-
----@param binary string
----@param index integer
----@param outline? gpu.source.Kernel
----@return gpu.program.Parameter[]
-local function parameters(binary, index, outline)
-  local list = {}
-  for position, code in ipairs(signature(binary, index)) do
-    local declared = outline and outline.parameters[position] or {}
-    list[position] = decode(code)
-    list[position].name, list[position].declared = declared.name or ("#" .. position), declared.type
-  end
-  return list
 end
 
 ---@param symbol string
@@ -240,7 +199,7 @@ function cxx.build(self)
         and {
           name = name,
           symbol = symbol,
-          parameters = parameters(compiled.binary, index, outline),
+          parameters = signatures.parameters(compiled.binary, index, outline),
           whole_groups = true,
           cooperative = outline and outline.cooperative or false,
           grouped = true,
@@ -271,24 +230,33 @@ function cxx.translate(self)
     error(translation, 0)
   end
 
-  local names = {}
+  local names, known = {}, {}
   for index, kernel in ipairs(translation.kernels) do
-    names[index] = kernel.symbol
+    names[index], known[index] = kernel.symbol, signatures.plain_parameters(kernel)
   end
-  -- From 12.4 on, NVRTC can leave out its runtime's declarations, which take a tenth of its time.
+  -- Asking the compiler for types takes a tenth of its time, so it is asked only where it must be.
+  local asks = false
+  for index = 1, #names do
+    asks = asks or not known[index]
+  end
+  -- From 12.4 on, NVRTC can leave out its runtime's declarations, and so start sooner.
   local major, minor = self.target.compiler:match("^NVRTC (%d+)%.(%d+)")
   if major and 100 * major + minor >= 1204 then
     table.insert(translation.flags, "--minimal")
   end
-  local compiled = compile(self, make_source(translation.source, translation.flags, self), names)
+  local source =
+    make_source(asks and signed(translation.source) or translation.source, translation.flags, self)
+  local compiled = compile(self, source, asks and names or {})
   if not compiled.binary then
     messages.raise(compiled)
   end
   for index, kernel in
     ipairs(translation.kernels --[=[@as table[]]=])
   do
-    kernel.translated, kernel.parameters = true, parameters(compiled.binary, index, kernel)
-    table.remove(kernel.parameters) -- the hidden one
+    kernel.parameters = asks and signatures.parameters(compiled.binary, index, kernel)
+      or known[index]
+    kernel.parameters[#kernel.types + 1] = nil -- the hidden one
+    kernel.translated, kernel.types = true, nil
   end
   return { binary = compiled.binary, log = compiled.log, kernels = translation.kernels }
 end
@@ -303,8 +271,8 @@ function cxx.variable(self, name)
   then
     return nil
   end
-  local variable = signature(compiled.binary, 1) --[[@as table]]
-  local element = decode(table.remove(variable))
+  local variable = signatures.codes(compiled.binary, 1) --[[@as table]]
+  local element = signatures.decode(table.remove(variable))
   variable.symbol, variable.type = symbols[1] ~= "" and symbols[1] or name, element.type or "u8"
   local lanes = element.size * 8 // tonumber(variable.type:sub(2))
   if lanes > 1 or not variable[1] then

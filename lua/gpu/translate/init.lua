@@ -31,6 +31,7 @@ require "gpu.translate.vectors"
 ---@class gpu.translate.Kernel: gpu.source.Kernel
 ---@field symbol string its `extern "C"` name
 ---@field group? integer[] from `reqd_work_group_size`
+---@field types gpu.translate.Type[] of its parameters
 
 ---@class gpu.translate.Result
 ---@field source string
@@ -82,6 +83,10 @@ return function(request)
     end
     local declared = symbol.overloads[1]
     kernel.symbol, kernel.group = "__gpu_kernel_" .. declared.spelling, declared.group
+    kernel.types = {}
+    for n, parameter in ipairs(declared.type.parameters) do
+      kernel.types[n] = parameter.type
+    end
     entries[position] = entry(declared, kernel)
   end
 

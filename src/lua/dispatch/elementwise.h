@@ -1,5 +1,5 @@
 /* The element-wise engine's side in C: it picks a schedule from the layout, and launches
- * kernels/engines/elementwise.cl around a rule's function or a script's. */
+ * kernels/engines/elementwise/ around a rule's function or a script's. */
 #ifndef GPU_LUA_DISPATCH_ELEMENTWISE_H
 #define GPU_LUA_DISPATCH_ELEMENTWISE_H
 

@@ -1,4 +1,4 @@
-/* Choosing how the items of kernels/engines/elementwise.cl share the elements. */
+/* Choosing how the items of kernels/engines/elementwise/ share the elements. */
 #ifndef GPU_LUA_DISPATCH_SCHEDULE_H
 #define GPU_LUA_DISPATCH_SCHEDULE_H
 

@@ -1,4 +1,4 @@
--- Fills in kernels/engines/elementwise.cl, with a rule's function if the description has one, and
+-- Fills in kernels/engines/elementwise/, with a rule's function if the description has one, and
 -- otherwise with a script's.
 
 local source = require "gpu.engines.source"
@@ -50,6 +50,8 @@ return function(description)
       { { name = "scalar", source = rule.source, operands = types, result = rule.result } }
   end
   local files = { description.rank > 0 and "engines/layout.cl" or nil }
-  files[#files + 1] = "engines/elementwise.cl"
+  local schedule = description.tiled and "tiled" or description.rank > 0 and "strided" or "flat"
+  table.insert(files, "engines/elementwise/head.cl")
+  table.insert(files, ("engines/elementwise/%s.cl"):format(schedule))
   return { files = files, defines = defines, functions = functions }
 end
