@@ -187,19 +187,20 @@ static uint64_t slack_for(const gpu_pool *pool, uint64_t heap_bytes) {
   return gpu_larger(earned(heap_bytes), pool->survived);
 }
 
-/* Fresh memory is slow to get, so what is live earns no slack for a buffer that would need some.
- * A few buffers of any size still share one collection. */
-static GPU_RARE bool would_waste(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
+/* Fresh memory is slow to get, so what is live earns slack for no more than a few buffers of this
+ * size, which share one collection. A buffer that the pool has ready needs none. */
+static GPU_RARE bool needs_collection(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
   size_t rounded;
   uint64_t few = bytes < UINT64_MAX / 2 / FEW ? FEW * (uint64_t)bytes : UINT64_MAX / 2;
-  return outgrows(pool, bytes, gpu_larger(earned(heap_bytes), few)) &&
+  uint64_t slack = gpu_larger(earned(heap_bytes), few < pool->survived ? few : pool->survived);
+  return (outgrows(pool, bytes, slack) ||
+          outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK)) &&
          !pool->free[gpu_size_class(bytes, &rounded)];
 }
 
 bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
-  if (outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK)) return true;
-  return outgrows(pool, bytes, earned(heap_bytes)) &&
-         (outgrows(pool, bytes, pool->survived) || would_waste(pool, bytes, heap_bytes));
+  uint64_t least = pool->slack && pool->slack < LEAST_SLACK ? pool->slack : LEAST_SLACK;
+  return outgrows(pool, bytes, least) && needs_collection(pool, bytes, heap_bytes);
 }
 
 uint64_t gpu_pool_available(gpu_context *context) {

@@ -10,7 +10,7 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
   if (!gpu_pool_under_pressure(pool, bytes, heap)) return;
   uint64_t before = pool->used, grown = before - pool->survived;
   lua_gc(L, LUA_GCSTEP, 0);
-  if (pool->used + grown / 2 <= before) return;
+  if (pool->used + grown / 2 <= before || !gpu_pool_under_pressure(pool, bytes, heap)) return;
   lua_gc(L, LUA_GCCOLLECT);
   pool->survived = pool->used;
   gpu_pool_set_slack(context, pool, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
