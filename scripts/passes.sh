@@ -60,7 +60,8 @@ offer_standin() {
 offer_cuda() { offer_standin cuda; }
 
 use_cuda() {
-  export GPU_BACKENDS=cuda LD_LIBRARY_PATH=$build/standin/cuda:$build/standin/nvrtc:$LD_LIBRARY_PATH
+  local standins=${GPU_STANDINS:-$build/standin}
+  export GPU_BACKENDS=cuda LD_LIBRARY_PATH=$standins/cuda:$standins/nvrtc:$LD_LIBRARY_PATH
 }
 
 offer_hip() { offer_standin hip; }
@@ -75,7 +76,7 @@ use_hip() {
   if [[ -n $(found HIP) && -n $long && -z $sanitize ]]; then
     export STANDIN_HIPRTC=${STANDIN_HIPRTC-check}
   fi
-  export GPU_BACKENDS=hip LD_LIBRARY_PATH=$build/standin/hip:$LD_LIBRARY_PATH
+  export GPU_BACKENDS=hip LD_LIBRARY_PATH=${GPU_STANDINS:-$build/standin}/hip:$LD_LIBRARY_PATH
 }
 
 # Takes the pass, what to install, and the ICD files to look for.

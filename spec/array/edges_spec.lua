@@ -217,7 +217,7 @@ end)
 
 -- Shapes that reach each schedule: many short lines, a few long ones, and both as rows and columns.
 local function shapes(device)
-  local most = devices.is_card(device) and 1 << 21 or device.name:find "Oclgrind" and 9000 or 70000
+  local most = devices.is_card(device) and 1 << 21 or device.name:find "Oclgrind" and 2200 or 40000
   return { { most // 5, 5 }, { 3, most // 3 }, { most // 700, 700 }, { 2, most // 134, 67 } }
 end
 
@@ -243,7 +243,7 @@ end
 
 add("scans one line of more than a block of tiles", function(device)
   local a =
-    noise(device, "i8", { device.backend == "cuda" and 600011 or numpy.most(device, 600011) })
+    noise(device, "i8", { device.backend == "cuda" and 1100009 or numpy.most(device, 1100009) })
   numpy.agree({ a:flip(1):cumsum() }, "a[::-1].cumsum()", { a = a })
 end)
 

@@ -1,6 +1,7 @@
 -- Runs the same specs on every route to every device that this process finds.
 local busted = require "busted"
 local gpu = require "gpu"
+local sweep = require "spec.support.sweep"
 
 local devices = {}
 
@@ -24,11 +25,27 @@ function devices.is_card(device)
   return device.type == "gpu" and not devices.is_simulated(device)
 end
 
+-- Where other devices run the same code, a short run gives a device only some of the files. Those
+-- of spec/array go to the CPU and to the stand-in card in turns.
+local function has_turn(device, file)
+  local turn, is_array = 0, file:find "spec/array/" ~= nil
+  for _, byte in ipairs { file:match("[^/]*$"):byte(1, -1) } do
+    turn = turn + byte
+  end
+  if devices.is_card(device) then
+    return true
+  elseif device.backend == "hip" or device.name:find "Oclgrind" then
+    return sweep.takes(turn + #device.backend, 4)
+  end
+  return not is_array or sweep.takes(turn + (device.backend == "cuda" and 1 or 0), 2)
+end
+
 -- `wanted` may leave out the devices that the specs do not concern.
 function devices.each(define, wanted)
   assert(devices.all[1], tostring(gpu.backends()))
+  local file = debug.getinfo(2, "S").source
   for _, device in ipairs(devices.all) do
-    if not wanted or wanted(device) then
+    if has_turn(device, file) and (not wanted or wanted(device)) then
       busted.describe(("on %s (%s) #device"):format(device.id, device.name), function()
         if device.name:find "Oclgrind" then
           -- After each launch its race detector goes over every byte that is allocated.

@@ -1,5 +1,6 @@
 -- Runs the code in README.md and docs/. See "The manual's code" in docs/testing.md.
 local scratch = require "spec.support.scratch"
+local sweep = require "spec.support.sweep"
 
 -- Code in other languages, by page: the spec that runs it, or why none does.
 local ELSEWHERE = {
@@ -28,12 +29,16 @@ local RUNNER = [[
 -- Gives the lines of a page's Lua, with "" for all others; and the other languages on the page.
 local function read(page)
   local lines, others, language, before = {}, {}, nil, ""
+  local blocks = 0
   for line in scratch.run("cat " .. page):gmatch "(.-)\n" do
     local fence = line:match "^%s*```(%S*)"
     if fence and language then
       language = nil
     elseif fence then
       language = before:find "^%s*<!%-%- not run: .+ %-%->$" and "" or fence
+      -- The reference's examples stand alone, and most compile a kernel.
+      blocks = blocks + 1
+      language = page == "docs/reference.md" and not sweep.takes(blocks, 8) and "" or language
       others[language] = language ~= "lua" and language ~= "" or nil
     end
     lines[#lines + 1], before = language == "lua" and not fence and line or "", line
