@@ -126,12 +126,13 @@ INLINE partial gather(source from, INDEX i, INDEX end, uint step) {
   if (slot == 0) result[line] = FINISH(total, (long)whole, number);
 #endif
 
-// A group takes one part of 2^line_shift lines.
-KERNEL reduce(global R *restrict result, ulong result_start, global C *restrict partials,
-              ulong partials_start, global const GIVEN *restrict given, ulong a_start,
-              global const B *restrict b, ulong b_start, ulong number, ulong lines, ulong length,
-              ulong parts, ulong chunk, ulong whole,
-              ulong line_shift ACROSS_PARAMETERS ALONG_PARAMETERS) {
+// A group takes one part of 2^line_shift lines. With fewer registers a batch is not read at once.
+KERNEL RESIDENT(BITS > 64 ? 2 : 4)
+    reduce(global R *restrict result, ulong result_start, global C *restrict partials,
+           ulong partials_start, global const GIVEN *restrict given, ulong a_start,
+           global const B *restrict b, ulong b_start, ulong number, ulong lines, ulong length,
+           ulong parts, ulong chunk, ulong whole,
+           ulong line_shift ACROSS_PARAMETERS ALONG_PARAMETERS) {
   const long across[] = {ACROSS_WORDS};
   global const INPUT *a = (global const INPUT *)given;
   uint shift = (uint)line_shift;

@@ -44,6 +44,10 @@ function primitives.context(subject) end
 ---@return gpu.array.Traits
 function primitives.traits(context) end
 
+---Raises if the host allows fewer work-items.
+---@param count number of elements that no memory bounds
+function primitives.check_work(count) end
+
 ---Raises where nothing may wait for the device, as in a recording.
 ---@param context lightuserdata
 function primitives.check_may_read(context) end

@@ -47,6 +47,27 @@ devices.each(function(device)
       local sums <close> = x:cumsum()
       assert.same({ 1 << 32, 2 * count + 6 }, { sums[1 << 31], sums[count] })
     end
+    do
+      local rolled <close> = x:roll(7)
+      local padded <close> = x:pad(3, "wrap")
+      local joined <close> = gpu.concat { x:sub(1, 2), x }
+      assert.same({ 9, 1, 1, 9 }, { rolled[2], padded[3], padded[count + 3], joined[count - 3] })
+      local lower <close> = rows:tril(3 - #rows)
+      assert.same(
+        { 0, 0, 9, 0 },
+        { lower[1][1], lower[#rows - 3][1], lower[#rows - 2][1], lower[#rows - 2][2] }
+      )
+      rolled:put({ count, count }, 5, "add")
+      assert.equal(12, rolled[count])
+    end
+    do
+      local odd <close> = x:ne(2)
+      assert.same({ { count - 5, count }, { 9, 1 } }, { odd:nonzero():totable(), x[odd]:totable() })
+      assert.same({ 1, count - 2, 1 }, x:histogram({ 1, 2, 3, 9 }):totable())
+      assert.near(1, x:var() / (50 / count), 1e-3)
+      local running <close> = rows:cumsum(1)
+      assert.same({ 2 * #rows + 7, 2 * #rows - 1 }, running[#rows]:totable())
+    end
     x:sort()
     assert.same({ 1, 2, 2, 9 }, { x[1], x[2], x[count - 1], x[count] })
     local steps <close> = device:range("u32", 1, count)

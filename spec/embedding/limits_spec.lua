@@ -154,6 +154,16 @@ each("a host's limits", function(owner, device, script)
     t.same(false, t.gpu.configure().memory_limit)
   end)
 
+  script("bound the work that views and indices can ask for without memory", function(t)
+    t.adopt()
+    t.host.setlimits { work_items = 1000 }
+    local x, message = t.gpu.buffer("i32", 100), "not allowed: the host allows 1000 work-items"
+    t.same(1000, x:expand(10, 100).count)
+    t.raises(message, x.expand, x, 11, 100)
+    t.raises(message, x.windows, x, 1, 50)
+    t.raises(message, x.put, x:reshape(1, 100), x + 1, 1)
+  end)
+
   it("need no library at all", function()
     local result = require("embedding").run(
       [[
@@ -161,7 +171,7 @@ each("a host's limits", function(owner, device, script)
       host.setlimits { loop_steps = 100, no_c_kernels = true, no_files = true }
       local x = host.pushdevice(native):buffer("i32", { 1, 2, 3 })
       gpu.kernel(function(i, x) x[i] = x[i] * 2 end)(3, x)
-      return { x:sum(), x:totable(), _G }]],
+      return { x:sum(), x:roll(3):totable(), _G }]],
       "",
       owner.native
     )

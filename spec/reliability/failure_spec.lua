@@ -16,7 +16,12 @@ local WORK = [[
   return x[1] .. " " .. pinned[1] .. " " .. pinned[2] .. " " .. #gpu.buffer("u8", 300000):tobytes()]]
 local RIGHT = "1 4 6 300000"
 
--- The module stands in for the state's allocator while it makes such a list.
+-- Each of these takes temporaries, and launches more than once.
+local OPERATIONS = [[
+  local x = (...).buffer("i32", { 3, 1, 3 })
+  local values, counts = x:put({ 2 }, 4, "add"):unique()
+  return values[2] .. " " .. counts[1] .. " " .. x:sum()]]
+
 local LONG_LIST = [[
   local list = (...).buffer("u8", 300000):fill(7):totable()
   return ("%d %d"):format(#list, list[#list])]]
@@ -101,14 +106,15 @@ describe("with stand-in drivers", function()
     { "opencl", "OPENCL" },
     { "cuda", "CUDA", STREAMS },
     { "opencl", "OPENCL", STREAMS },
+    { "cuda", "CUDA", OPERATIONS, "5 2 11", " in operations" },
   } do
-    local backend, library, streams = table.unpack(case)
-    local right = streams and "8 1" or RIGHT
+    local backend, library, work = table.unpack(case)
+    local right = case[4] or work and "8 1" or RIGHT
     it(
       ("%s survives the failure of each call to %s%s, and leaks nothing"):format(
         backend,
         library,
-        streams and " in streams" or ""
+        case[5] or work and " in streams" or ""
       ),
       function()
         local setup = child.standin(backend)
@@ -119,8 +125,8 @@ describe("with stand-in drivers", function()
         local done, first = pcall(work, gpu)
         print((first:gsub("\n", " ")))
         print(done and first or (select(2, pcall(work, gpu))))]]):format(
-          streams and '"cache"' or false,
-          streams or WORK
+          work and '"cache"' or false,
+          work or WORK
         )
         local start, step = sweep.steps(4)
         for n = start, math.huge, step do

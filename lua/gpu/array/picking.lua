@@ -203,8 +203,13 @@ local write = primitives.remember(function(name, buffer, indices, values, d, how
     strides = select(2, primitives.layout(spread))
     spread:free()
   end
-  local run = prepare(name, buffer, indices, picks, strides, how)
+  local run, work = prepare(name, buffer, indices, picks, strides, how), 1.0
+  for _, length in next, picks.shape do
+    work = work * length
+  end
+  work = work > buffer.count and work > indices.count and work or 0
   return function(_, target, at, given)
+    primitives.check_work(work)
     run(strides and given, at, target, strides and 0 or given)
   end
 end)

@@ -69,6 +69,14 @@ gpu_range gpu_lua_range(lua_State *L, const gpu_state *state, int index) {
   return gpu_buffer_span(buffer);
 }
 
+void gpu_lua_check_work(lua_State *L, const gpu_state *state, double count) {
+  uint64_t most = state->limits.work_items;
+  if (most && count > (double)most)
+    gpu_lua_fail(L, GPU_NOT_ALLOWED,
+                 "the host allows %llu work-items, and so no %.0f elements that repeat",
+                 (unsigned long long)most, count);
+}
+
 gpu_buffer *gpu_lua_push_view(lua_State *L, const gpu_state *state, int parent,
                               const gpu_layout *layout, ptrdiff_t shift, const ptrdiff_t *strides) {
   size_t bytes;
@@ -83,6 +91,7 @@ gpu_buffer *gpu_lua_push_view(lua_State *L, const gpu_state *state, int parent,
                        .layout = *layout,
                        .is_view = true};
   if (strides) gpu_buffer_set_strides(view, strides);
+  if (view->repeats) gpu_lua_check_work(L, state, (double)gpu_buffer_count(view));
   return view;
 }
 

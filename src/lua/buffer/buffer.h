@@ -54,6 +54,9 @@ static inline void gpu_lua_check_writable(lua_State *L, const gpu_buffer *buffer
 /* Whether the two may have an element in common. Their spans are compared. */
 bool gpu_buffers_overlap(const gpu_buffer *a, const gpu_buffer *b);
 
+/* Raises if the host's limit on work-items is below a count of elements that no memory bounds. */
+void gpu_lua_check_work(lua_State *L, const gpu_state *state, double count);
+
 /* Pushes a view of the live buffer at `parent`, `shift` bytes from its start. Without `strides` it
  * is dense. */
 gpu_buffer *gpu_lua_push_view(lua_State *L, const gpu_state *state, int parent,

@@ -141,6 +141,11 @@ static int check_writable(lua_State *L) {
   return 0;
 }
 
+static int check_work(lua_State *L) {
+  gpu_lua_check_work(L, gpu_lua_state(L), lua_tonumber(L, 1));
+  return 0;
+}
+
 static int check_may_read(lua_State *L) {
   gpu_error error;
   if (!gpu_context_may_wait(lua_touserdata(L, 1), &error)) gpu_lua_raise(L, &error);
@@ -250,6 +255,7 @@ int gpu_primitives_open(lua_State *L) {
                                  {"discard", discard},
                                  {"from_table", from_table},
                                  {"copy", copy},
+                                 {"check_work", check_work},
                                  {"overlap", overlap},
                                  {"check_writable", check_writable},
                                  {"check_may_read", check_may_read},
