@@ -1,20 +1,15 @@
--- The operations at their edges: no elements, NaN, infinities, extremes, overlap, and every schedule.
+-- The operations at their edges: no elements, NaN, infinities, extremes and overlap.
 local check = require "spec.support.check"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
 local numpy = require "spec.array.numpy"
 
+local add, define = require "spec.array.cases"()
+
 local NAN, INF = 0 / 0, math.huge
 
 local function operand(device, element, layout, value, ...)
   return numpy.operand(device, element, { ... }, layout, value)
-end
-
--- Each takes a device, and compiles a few kernels of its own.
-local CASES = {}
-
-local function add(name, run)
-  CASES[#CASES + 1] = { name = name, run = run }
 end
 
 add(
@@ -215,74 +210,6 @@ add("draws each order of four equally often, and mixes a long one", function(dev
   )
 end)
 
--- Shapes that reach each schedule: many short lines, a few long ones, and both as rows and columns.
-local function shapes(device)
-  local most = devices.is_card(device) and 1 << 21 or device.name:find "Oclgrind" and 2200 or 40000
-  return { { most // 5, 5 }, { 3, most // 3 }, { most // 700, 700 }, { 2, most // 134, 67 } }
-end
-
-local function noise(device, element, shape)
-  return device:integers("i32", -9, 9, table.unpack(shape)):convert(element)
-end
-
-for _, case in ipairs {
-  { "sum", "a.sum(%d, keepdims=True)" },
-  { "argmax", "a.argmax(%d, keepdims=True) + 1" },
-  { "cumsum", "a.cumsum(%d)" },
-  { "softmax", "e = np.exp(wide(a)); e / e.sum(%d, keepdims=True)", 32 },
-} do
-  add("takes " .. case[1] .. " along short and long rows and columns", function(device)
-    for _, shape in ipairs(shapes(device)) do
-      local a = noise(device, "f32", shape)
-      for d = 1, 2 do
-        numpy.agree({ a[case[1]](a, d) }, case[2]:format(d - 1), { a = a }, { ulps = case[3] })
-      end
-    end
-  end)
-end
-
-add("scans one line of more than a block of tiles", function(device)
-  local a =
-    noise(device, "i8", { device.backend == "cuda" and 1100009 or numpy.most(device, 1100009) })
-  numpy.agree({ a:flip(1):cumsum() }, "a[::-1].cumsum()", { a = a })
-end)
-
-add("adds transposed and shifted views of those shapes", function(device)
-  for _, shape in ipairs(shapes(device)) do
-    local a = noise(device, "f32", shape)
-    local flat = a:reshape(-1)
-    numpy.agree(
-      { a:t() - a:t():clone() * 2, flat:sub(2) + flat:sub(1, -2) },
-      "f = a.ravel(); -a.swapaxes(-1, -2), f[1:] + f[:-1]",
-      { a = a }
-    )
-  end
-end)
-
-for _, case in ipairs { { "f32", "add" }, { "i16", "min" } } do
-  add(
-    ("puts %s with %s into few and many elements, of which one gets most"):format(case[1], case[2]),
-    function(device)
-      local count = devices.is_card(device) and 1 << 20 or 17000
-      for _, length in ipairs { 3, 5000 } do
-        local values = noise(device, case[1], { count })
-        local i = gpu.where(
-          device:integers("i32", 1, 10, count):gt(1),
-          2,
-          device:integers("i32", 1, length, count)
-        )
-        local got = device:buffer(case[1], length):flip(1):put(i, values, case[2])
-        local source = "c = np.zeros(%d); np.%s.at(c, i - 1, b); c"
-        numpy.agree(
-          { got },
-          source:format(length, case[2] == "min" and "minimum" or "add"),
-          { i = i, b = values }
-        )
-      end
-    end
-  )
-end
-
 add("joins more buffers than a table of arguments could hold", function(device)
   local row = device:buffer("i32", { 1, 2 })
   local rows = check.list(device.name:find "Oclgrind" and 41 or 301, function(n)
@@ -291,14 +218,4 @@ add("joins more buffers than a table of arguments could hold", function(device)
   assert.same({ 2, 1, 2 }, gpu.stack(rows)[{ { -3, -1 }, 1 }]:totable())
 end)
 
-devices.each(function(device)
-  for n, case in ipairs(CASES) do
-    if numpy.takes(device, n, 1) then
-      it(case.name, function()
-        math.randomseed(n)
-        gpu.randomseed(n)
-        case.run(device)
-      end)
-    end
-  end
-end)
+devices.each(define)

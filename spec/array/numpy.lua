@@ -12,12 +12,6 @@ EPSILON.c64, EPSILON.c128 = EPSILON.f32, EPSILON.f64
 local LARGEST = { f16 = 65520, bf16 = 0x1.ffp127, f32 = 0x1.ffffffp127, c64 = 0x1.ffffffp127 }
 local SMALLEST = { f16 = 2 ^ -24, f64 = 2 ^ -1022, c128 = 2 ^ -1022 }
 
-local TO_HEX, FROM_HEX = {}, {}
-for byte = 0, 255 do
-  TO_HEX[string.char(byte)] = ("%02x"):format(byte)
-  FROM_HEX[("%02x"):format(byte)] = string.char(byte)
-end
-
 local requests, answers
 
 local function connect()
@@ -37,22 +31,24 @@ end
 -- each with a kind, a shape and flat values. A complex number is two of those.
 function numpy.evaluate(source, operands)
   need(requests or connect(), "Python with NumPy")
-  requests:write(source)
+  local head, contents = { source }, {}
   for name, buffer in pairs(operands) do
-    local shape, hex = table.concat(buffer.shape, " "), buffer:tobytes():gsub(".", TO_HEX)
-    requests:write("\t", name, "\t", buffer.type, "\t", shape, "\t", hex)
+    head[#head + 1] =
+      table.concat({ name, buffer.type, table.concat(buffer.shape, " "), buffer.bytes }, "\t")
+    contents[#contents + 1] = buffer:tobytes()
   end
-  requests:write("\n"):flush()
+  requests:write(table.concat(head, "\t"), "\n", table.concat(contents)):flush()
   local answer, results = assert(answers:read(), "NumPy has ended"), {}
   assert(not answer:find "^error", source .. ": " .. answer)
-  for kind, lengths, hex in (answer .. "\t"):gmatch "(.)\t(.-)\t(.-)\t" do
-    local bytes, shape = hex:gsub("..", FROM_HEX), {}
+  for kind, lengths, size in (answer .. "\t"):gmatch "(.)\t(.-)\t(.-)\t" do
+    local bytes, shape = size == "0" and "" or answers:read(math.tointeger(size)), {}
     for length in lengths:gmatch "%d+" do
       shape[#shape + 1] = math.tointeger(length)
     end
-    local values = check.list(#bytes // 8, function(n)
-      return (string.unpack(kind:find "[fc]" and "d" or "i8", bytes, 8 * n - 7))
-    end)
+    local values, format = {}, kind:find "[fc]" and "d" or "i8"
+    for n = 1, #bytes // 8 do
+      values[n] = string.unpack(format, bytes, 8 * n - 7)
+    end
     results[#results + 1] = { kind = kind, shape = shape, values = values }
   end
   return results
@@ -111,7 +107,10 @@ function numpy.agree(got, source, operands, options)
       fail("expected %d numbers, got %d", #want.values, #values)
     end
     for n, value in ipairs(want.values) do
-      if not is_near(value, values[n], element, options.ulps or 0, options.scale or 0) then
+      if
+        value ~= values[n]
+        and not is_near(value, values[n], element, options.ulps or 0, options.scale or 0)
+      then
         fail("result %d, number %d: expected %s, got %s", index, n, value, values[n])
       end
     end
