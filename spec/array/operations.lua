@@ -242,9 +242,10 @@ add("gpu.concat({ a, b, a, a, b }, d)", "np.concatenate([a, b, a, a, b], k)", AN
     case.b = same(case, with_length(case.a.shape, case.d, math.random(0, 5)))
   end,
 })
-add("gpu.stack({ a, b }, d)", "np.stack([a, b], k)", { "f32", "i16" }, {
+add("gpu.stack({ a, b }, $axis)", "np.stack([a, b], $axis - ($axis > 0))", { "f32", "i16" }, {
   with = function(case)
     case.b = numpy.operand(case.device, "i8", case.a.shape)
+    case.axis = math.random(#case.a.shape + 1) * (math.random(2) == 1 and 1 or -1)
   end,
 })
 for _, edge in ipairs {
