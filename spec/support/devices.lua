@@ -32,7 +32,7 @@ local function has_turn(device, file)
   for _, byte in ipairs { file:match("[^/]*$"):byte(1, -1) } do
     turn = turn + byte
   end
-  if devices.is_card(device) then
+  if devices.is_card(device) or sweep.every_file then
     return true
   elseif device.backend == "hip" or device.name:find "Oclgrind" then
     return sweep.takes(turn + #device.backend, 4)

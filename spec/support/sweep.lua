@@ -1,8 +1,9 @@
--- How much of a sweep to take. `scripts/test --long` takes it all. A short run takes a part that
--- its seed chooses, so that runs with other seeds cover the rest.
+-- How much of a sweep to take. `scripts/test --long` takes it all in the main passes. Any other
+-- run takes a part that its seed chooses, so that runs with other seeds cover the rest.
 local sweep = {}
 
 sweep.long = (os.getenv "GPU_LONG" or "") ~= ""
+sweep.every_file = sweep.long or (os.getenv "GPU_EVERY_FILE" or "") ~= ""
 sweep.seed = math.tointeger(tonumber(os.getenv "GPU_SEED" or 0))
 
 -- One of two sizes.
