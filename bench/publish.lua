@@ -54,7 +54,11 @@ end
 
 local folder, charted = assert(arg[1], "usage: bench/publish.lua FOLDER"), {}
 local page = assert(io.lines(PAGE, "a")())
-page = page:gsub("<!%-%- ([%l ]+) %-%->\n.-<!%-%- end %-%->", function(groups)
+page = page:gsub("<!%-%- ([%l %-]+) %-%->\n.-<!%-%- end %-%->", function(groups)
+  if groups:find "^seeded" then
+    local file <close> = io.open(("%s/%s.md"):format(folder, groups))
+    return file and ("<!-- %s -->\n%s<!-- end -->"):format(groups, file:read "a")
+  end
   local lines, machine = { report.HEAD }, nil
   for group in groups:gmatch "%l+" do
     local kept = report.load(("%s/%s.json"):format(folder, group))
@@ -73,10 +77,6 @@ page = page:gsub("<!%-%- ([%l ]+) %-%->\n.-<!%-%- end %-%->", function(groups)
     machine,
     table.concat(lines, "\n")
   )
-end)
-page = page:gsub("(<!%-%- (seeded%-%l+) %-%->\n).-<!%-%- end %-%->", function(start, name)
-  local file <close> = io.open(("%s/%s.md"):format(folder, name))
-  return file and start .. file:read "a" .. "<!-- end -->"
 end)
 write(PAGE, page)
 if charted[1] then

@@ -191,8 +191,8 @@ static uint64_t slack_for(const gpu_pool *pool, uint64_t heap_bytes) {
  * size, which share one collection. A buffer that the pool has ready needs none. */
 static GPU_RARE bool needs_collection(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
   size_t rounded;
-  uint64_t few = bytes < UINT64_MAX / 2 / FEW ? FEW * (uint64_t)bytes : UINT64_MAX / 2;
-  uint64_t slack = gpu_larger(earned(heap_bytes), few < pool->survived ? few : pool->survived);
+  uint64_t few = bytes < pool->survived / FEW ? FEW * (uint64_t)bytes : pool->survived;
+  uint64_t slack = gpu_larger(earned(heap_bytes), few);
   return (outgrows(pool, bytes, slack) ||
           outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK)) &&
          !pool->free[gpu_size_class(bytes, &rounded)];
