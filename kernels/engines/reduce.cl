@@ -181,8 +181,8 @@ KERNEL RESIDENT(BITS > 64 ? 2 : 4)
   }
   for (INDEX i = first; i < end; i++) {
     for (uint k = 0; k < count; k++) {
-      source from = {a + (a_start + (ADJACENT ? starts[0][0] + k : starts[k][0])),
-                     b + (b_start + (ADJACENT ? starts[0][1] + k : starts[k][1])),
+      source from = {a + (a_start + (ADJACENT ? starts[0][0] + (OFFSET)k : starts[k][0])),
+                     b + (b_start + (ADJACENT ? starts[0][1] + (OFFSET)k : starts[k][1])),
                      {ALONG_WORDS}};
       totals[k] = accumulate(totals[k], fetch(from, i), &lost[k]);
     }

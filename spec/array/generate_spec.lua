@@ -37,14 +37,12 @@ devices.each(function(device)
   it("draws Philox's numbers, by seed, call and position", function()
     for _, seed in ipairs { 0, 5 << 32 | 77 } do
       gpu.randomseed(seed)
-      for call, case in ipairs { { "f32", 24 }, { "f64", 53 }, { "f16", 11 } } do
+      local draws = 0
+      for _, case in ipairs { { "f32", 24 }, { "f64", 53 }, { "f16", 11 } } do
         local element, bits = table.unpack(case)
         local lanes = element == "f64" and 2 or 4
         local want = check.list(device.name:find "Oclgrind" and 23 or 4103, function(i)
-          local words = philox(
-            { 0, call - 1, (i - 1) // lanes, 0 },
-            { seed & 0xffffffff, seed >> 32 }
-          )
+          local words = philox({ 0, draws, (i - 1) // lanes, 0 }, { seed & 0xffffffff, seed >> 32 })
           local first = (i - 1) % lanes * 4 // lanes + 1
           return ((words[first] << 32 | (words[first + 1] or 0)) >> 64 - bits) / 2 ^ bits
         end)
@@ -52,6 +50,7 @@ devices.each(function(device)
           raises("has no f64", device.random, device, element, #want)
         else
           assert.same(want, device:random(element, #want):totable())
+          draws = draws + 1
         end
       end
     end

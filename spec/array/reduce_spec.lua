@@ -81,6 +81,16 @@ devices.each(function(device)
     raises("got buffer; b:map(math.min, x) compares each element", flat.min, flat, flat)
   end)
 
+  it("reduces many columns that run backwards", function()
+    local m = device:buffer("i32", list(24)):reshape(2, 12):flip(1, 2)
+    assert.same(
+      { list(12, function(column)
+        return 38 - 2 * column
+      end) },
+      m:sum(1):totable()
+    )
+  end)
+
   it("says in a recording that one number is a read", function()
     local b = device:buffer("f32", 2)
     raises("not allowed: a recording cannot read", gpu.record, b.sum, b)

@@ -17,6 +17,7 @@ devices.each(function(device)
   it("overlaps copies with kernels in examples/overlap.lua", function()
     local printed =
       folder:run(("GPU_DEVICE=%s %s"):format(device.id, example("overlap", "5 3 out.npy")))
+    printed = printed:gsub("^MESA: [^\n]*\n", "") -- see docs/drivers.md
     assert.matches("^serial [%d.]+ s, overlapped [%d.]+ s", printed)
     local want = check.list(80, function(value)
       for _ = 1, 3 do
