@@ -67,6 +67,9 @@ class Peer:
             names.update(xp=self.xp, k=case["d"] - 1, dtype=self.dtype(case["type"]), random=self.random)
             self.run = eval("lambda: " + source, names)
             result = self.run()
+            if self.name == "numpy" and case["type"] == "f16":  # it would add columns in f16
+                wide = {name: self.cast(names[name], "f32") for name in "ab" if name in names}
+                result = eval(source, {**names, **wide})
             if not hasattr(result, "reshape"):
                 return [1, result, abs(result)]
             flat = result.reshape(-1)

@@ -71,9 +71,19 @@ INLINE partial gather(source from, INDEX i, INDEX end, uint step) {
   const partial nothing = START;
   partial total = nothing;
   C lost = (C)0;
+#if SCREENS
+  const INDEX first = i;
+#endif
 #if LONG
 #pragma unroll 1
   for (; i + (BATCH - 1) * step < end; i += BATCH * step) {
+#if SCREENS
+    // Most batches cannot change an extreme, which a CPU sees for many values at once.
+    int matters = i == first;
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) matters |= displaces(fetch(from, i + k).field1, total.field1);
+    if (!matters) continue;
+#endif
     partial batch[BATCH];
 #pragma unroll
     for (int k = 0; k < BATCH; k++) batch[k] = fetch(from, i + k * step);

@@ -59,6 +59,7 @@ local function find_position(side, ...)
     .. ("local wins = total2" .. BEYOND[side] .. "total ")
     .. "or total2 ~= total2 and total == total or tied and at2 < at"
   found.join = { "wins and total2 or total", "wins and at2 or at" }
+  found.displaces = "new" .. BEYOND[side] .. "old or new ~= new"
   found.finish, found.ordered = "at", true
   return reductions.routine(request, found, "i64")
 end

@@ -25,6 +25,7 @@ local divide_up = devices.divide_up
 ---@field number? string the type of `number`
 ---@field adds? boolean its one field is a sum, which can be compensated
 ---@field ordered? boolean it uses `i`
+---@field displaces? string whether a later first field, `new`, can change a partial that has `old`
 
 ---@class gpu.array.Lines
 ---@field count integer
@@ -150,6 +151,8 @@ local function prepare(reduction, device, lines, operands, result, whole)
   end
   chunk = reduction.spread and math.max(length, 1) or chunk
   local parts = math.max(divide_up(length, chunk), 1)
+  -- An index that could wrap keeps a CPU from wide loads, so it is narrow only to be divided.
+  local divides = not on_cpu or along.rank > 1
   local kernel = devices.kernel(device, "reduce", {
     engine = "reduce",
     name = reduction.name,
@@ -163,9 +166,10 @@ local function prepare(reduction, device, lines, operands, result, whole)
     along = along.rank,
     columns = not by_rows,
     parts = parts > 1,
+    screens = on_cpu and reduction.displaces ~= nil,
     long = on_cpu or math.min(length, chunk) * 2 ^ shift > (BATCH - 1) * device.group,
     adjacent = on_cpu and (by_rows and adjacency(along) or not by_rows and adjacency(across, 1)),
-    narrow = across.narrow and along.narrow and count * length < 2 ^ 30,
+    narrow = divides and across.narrow and along.narrow and count * length < 2 ^ 30,
   })
   local groups = divide_up(count, math.floor(2 ^ shift)) * parts
   local words = { count, length, parts, chunk, whole, shift }

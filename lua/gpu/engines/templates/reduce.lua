@@ -82,6 +82,10 @@ return function(description)
   source.walk(defines, "ALONG", description.along, description.walked)
   defines.OPERANDS, defines.BATCH = description.walked, count == 1 and 16 or 8
   defines.ADJACENT, defines.B_STEP = description.adjacent ~= false, description.adjacent or 0
+  if description.screens then
+    define("displaces", "new, old", { types[1], types[1] }, "bool", reduction.displaces)
+    defines.SCREENS, defines.BATCH = true, 16
+  end
   defines.PARTS, defines.LONG = description.parts, description.long
   defines.COLUMNS, defines.LATER = description.columns, description.later
   defines.COMPENSATED, defines.SPREADS =
