@@ -26,6 +26,9 @@ SCRIPT
   export PATH=$work/bin:$PATH GPU_SANITIZE=$sanitize
   export ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
   export LSAN_OPTIONS="suppressions='$PWD/scripts/leaks.supp':print_suppressions=0"
+  # On an AMD processor Mesa's Clover leaks from a plugin that it then unloads, so that no
+  # suppression can name it. It has no device here, with its plugins or without.
+  export GALLIUM_PIPE_SEARCH_DIR=$work/bin
   export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
   export TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1
 }
