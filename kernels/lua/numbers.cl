@@ -112,6 +112,16 @@ real gpu_sign(real x) {
   return isnan(x) ? x : (real)((x > 0) - (x < 0));
 }
 
+// A product in the chain rule. What has no effect has no slope, even if it is infinite or NaN.
+real gpu_chain(real a, real b) {
+  return a == 0 || b == 0 ? 0 : a * b;
+}
+
+// The slope of the greater of two by the first. A tie shares it.
+real gpu_share(real a, real b) {
+  return a < b ? 0 : a == b ? (real)0.5f : 1;
+}
+
 // The exponent is never positive, so nothing overflows and a tiny result keeps its digits.
 real gpu_sigmoid(real x) {
   real small = exp(-fabs(x));

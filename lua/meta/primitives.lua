@@ -24,6 +24,11 @@ primitives.fronted = {}
 ---@return function
 function primitives.remember(operation) end
 
+---Gives a function for scripts that calls `body`, and raises its errors at the script's line.
+---@param body function
+---@return function
+function primitives.expose(body) end
+
 -- Devices
 
 ---@class gpu.array.Traits
@@ -94,18 +99,10 @@ function primitives.broadcasts(a, b) end
 ---@return gpu.Buffer
 function primitives.new(context, element, lengths, pinned) end
 
----The same, for a buffer that the script never sees. Give it to `discard`.
----@param context lightuserdata
----@param element string
----@param lengths integer[]|integer
----@param pinned? boolean
----@return gpu.Buffer
-function primitives.temporary(context, element, lengths, pinned) end
-
 ---@param context lightuserdata
 ---@param values table
 ---@param element string
----@return gpu.Buffer temporary
+---@return gpu.Buffer
 function primitives.from_table(context, values, element) end
 
 ---Lets go of a buffer's memory now. Its views keep theirs.
@@ -151,6 +148,14 @@ function primitives.apply(rule, target, ...) end
 ---@return gpu.Buffer
 function primitives.map(target, operation, ...) end
 
+---As `map`, but it gives a derivative of the function.
+---@param places integer[] of the operands to differentiate by, counting only buffers
+---@param element string
+---@param operation function
+---@param ... gpu.Buffer|number
+---@return gpu.Buffer
+function primitives.derive(places, element, operation, ...) end
+
 ---@param context lightuserdata
 ---@param description gpu.engines.Description
 ---@return table<string, lightuserdata> kernels by name
@@ -182,9 +187,12 @@ function primitives.launch_function(key, operation, context, description, groups
 ---@return string level to log that at
 function primitives.offer_product(result, left, right, words) end
 
----@return integer seed
----@return integer draw how many came before this one, since the seed was set
-function primitives.draw() end
+---Has the seed and the count of earlier draws passed as a kernel's fourth and fifth parameters.
+---@param kernel lightuserdata|false
+function primitives.make_random(kernel) end
+
+---Counts a draw that needs no launch.
+function primitives.skip_draw() end
 
 ---@param a integer
 ---@param b integer
@@ -196,6 +204,72 @@ function primitives.quotient(a, b) end
 ---@param value T
 ---@return T
 function primitives.identity(value) end
+
+-- Fusing
+
+---Holds a reduction, if a fused call is running and can.
+---@param job gpu.array.Job
+---@param ... gpu.Buffer|integer|false its target, its number and its operands
+---@return boolean held
+function primitives.hold(job, ...) end
+
+---Gives each buffer's block a cell, and adds the other values to the numbers.
+---@param blocks (lightuserdata|false)[] by cell
+---@param numbers any[]
+---@param operation table
+---@param ... any its target and its operands
+---@return string key with all of them that a plan can depend on, and the script's line
+function primitives.enlist(blocks, numbers, operation, ...) end
+
+---@param buffer gpu.Buffer
+---@return integer cell
+---@return boolean covers it is all of a block that has never been written
+function primitives.cell_of(buffer) end
+
+---@param blocks (lightuserdata|false)[]
+---@param exact boolean
+---@return string marks as `plans.make` takes them
+function primitives.liveness(blocks, exact) end
+
+---@param block lightuserdata
+---@param element string
+---@param offset integer in elements
+---@param lengths integer[]|integer
+---@param strides? integer[]
+---@return gpu.Buffer view
+function primitives.view_cell(block, element, offset, lengths, strides) end
+
+---@param blocks (lightuserdata|false)[]
+---@param cell integer
+---@param failed? boolean a block that is still without its values is freed
+function primitives.release(blocks, cell, failed) end
+
+-- Gradients
+
+---@return gpu.array.Tape|false tape that hears operations now
+function primitives.tape() end
+
+---Calls a function, which may not yield, and gives its results.
+---@param tape gpu.array.Tape|false hears its operations
+---@param guard gpu.array.Tape|false|nil whose buffers no kernel may take; nil leaves that
+---@param body function
+---@param ... any
+---@return any ...
+function primitives.under(tape, guard, body, ...) end
+
+---@param value any
+---@return lightuserdata? block unless the value is no live buffer
+---@return integer generation tells this use of the block from its others
+---@return integer revision changes with each write to the block
+---@return boolean is_view
+---@return integer bytes of the whole block
+---@return boolean repeats some of the buffer's elements are one in memory
+function primitives.storage(value) end
+
+---@param model table
+---@param fields table
+---@return table copy of the fields, with the model's metatable
+function primitives.like(model, fields) end
 
 -- Arguments. `position` counts among the values that follow it, which are the script's.
 
@@ -223,6 +297,11 @@ function primitives.check_integer(position, ...) end
 ---@param ... any
 ---@return number
 function primitives.check_number(position, ...) end
+
+---@param position integer
+---@param ... any
+---@return function callable
+function primitives.check_callable(position, ...) end
 
 ---@param element string
 ---@param position integer of the first length
@@ -272,6 +351,8 @@ function primitives.refuse(position, reason) end
 function primitives.log(level, text) end
 
 ---@return string place the script's file and line
+---@return string file
+---@return integer line
 function primitives.caller() end
 
 return primitives

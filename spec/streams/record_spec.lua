@@ -149,7 +149,7 @@ devices.each(function(device)
       assert.is_true(device:usage().used < used)
     end)
 
-    it("refuses reading, waiting and making a buffer", function()
+    it("refuses reading and waiting", function()
       local x, pinned, event = device:buffer("i32", 2), device:pinned("i32", 2), device:event()
       local stream = device:stream()
       assert.equal(0, x[1])
@@ -164,16 +164,10 @@ devices.each(function(device)
           return x:sum()
         end,
         function()
-          return x + 1
-        end,
-        function()
           pinned[1] = 1
         end,
         function()
           return pinned[1]
-        end,
-        function()
-          device:buffer("u8", 1)
         end,
         function()
           device:sync()

@@ -89,17 +89,32 @@ typedef struct {
   void *user;
 } gpu_share;
 
+/* What fusing and recording know of a block. */
+enum {
+  GPU_UNBORN = 1,   /* it has a size, and gets its memory only when that is needed */
+  GPU_HELD = 2,     /* the graph of a fused call is one of its holders */
+  GPU_AWAITED = 4,  /* an operation in that graph may write it */
+  GPU_UNPLAYED = 8, /* a recording made it, and has not been replayed */
+  GPU_MADE = 16,    /* a fused call made it, and it may end with that call */
+  GPU_FREED = 32,   /* it is left to the graph alone */
+  GPU_UNSETTLED = GPU_UNBORN | GPU_HELD | GPU_UNPLAYED
+};
+
 /* One allocation of the driver. The record outlives the memory, so a holder that kept the
  * `generation` can always tell whether the block is still its own. */
 struct gpu_block {
   gpu_context *context;
   void *handle;
+  unsigned marks;
+  int cell;           /* its number in the graph, while it is GPU_HELD */
   char *pinned;       /* its address if it is pinned memory, else NULL */
   gpu_module *module; /* for a module's variable, which the pool does not own */
   size_t size;
   uint64_t generation;
   size_t holders;
-  uint64_t stamp; /* changes with each write */
+  uint64_t stamp;     /* changes with each write */
+  uint64_t revision;  /* the same, but when the script asks for a write that is held or recorded */
+  uint64_t recording; /* the number of the one that made it, or 0 */
   gpu_block *next_free, *next;
   gpu_share share;
   /* Its uses since the last write, that included. They outlast its holders, so the next one's
@@ -171,6 +186,7 @@ typedef struct gpu_kernel {
   char *sites;       /* its templates, each ended by a NUL; the kernel owns them */
   size_t sites_size;
   int status, seed, draw; /* the arguments, from 1, that core fills in; or 0 */
+  bool redraws;           /* it takes the random numbers of the last launch that drew any */
   bool prints;            /* through the status record */
   bool silent;            /* it is known not to call printf */
   struct gpu_kernel *next;
@@ -234,6 +250,8 @@ typedef struct gpu_recording {
   gpu_recorded *first, *last, *run_start, *last_distinct;
   gpu_recorded *recent[8]; /* the last distinct launches of the run, the newest first */
   size_t count, bytes;
+  uint64_t number; /* among the session's, from 1 */
+  bool played;
   bool of_finalizer;
   struct gpu_recording *outer; /* the one whose making that finalizer interrupted */
   struct gpu_recording *next, **link;
@@ -276,6 +294,7 @@ struct gpu_session {
    * finalizer takes no part in the recording or the timing around it, and takes no error away. */
   bool (*in_finalizer)(const struct gpu_session *session);
   uint64_t seed, draws; /* of random numbers: each launch that draws them takes the next count */
+  uint64_t last_draw, recordings_begun;
   gpu_context *contexts;
   int adopted;
   gpu_recording *recording, *recordings; /* the latest of those being made; all */

@@ -2,6 +2,7 @@
 
 #include "core/device/choice.h"
 #include "core/device/registry.h"
+#include "lua/held.h"
 #include "lua/planner/planner.h"
 #include "os/machine.h"
 
@@ -264,6 +265,7 @@ static int trim(lua_State *L) {
 }
 
 static int sync_context(lua_State *L, gpu_state *state, gpu_context *context) {
+  gpu_lua_settle_all(L, state);
   gpu_error error;
   if (!gpu_context_finish(gpu_lua_context(L, state, context), &error)) gpu_lua_raise(L, &error);
   return 0;

@@ -1,5 +1,6 @@
 #include "lua/event.h"
 
+#include "lua/held.h"
 #include "lua/planner/job.h"
 
 enum { JOB = 1 };
@@ -25,6 +26,7 @@ void gpu_lua_push_job_event(lua_State *L, const gpu_state *state) {
 
 int gpu_make_event(lua_State *L, gpu_state *state, gpu_context *context, int first) {
   (void)first;
+  gpu_lua_settle_all(L, state);
   gpu_lua_push_event(L, state, gpu_lua_context(L, state, context)->stream);
   return 1;
 }

@@ -5,6 +5,7 @@
 #include "lua/buffer/shape.h"
 #include "lua/complex.h"
 #include "lua/dispatch/entries.h"
+#include "lua/dispatch/fuse.h"
 #include "lua/dispatch/mathematics.h"
 #include "lua/doctor.h"
 #include "lua/event.h"
@@ -74,9 +75,11 @@ int luaopen_gpu(lua_State *L) {
   gpu_state *state = gpu_lua_open_module(L);
   lua_newtable(L);
   gpu_lua_set_functions(L, state, gpu_device_functions);
-  gpu_lua_set_functions(
-      L, state,
-      (const luaL_Reg[]){{"configure", gpu_lua_configure}, {"clock", gpu_lua_clock}, {NULL, NULL}});
+  gpu_lua_set_functions(L, state,
+                        (const luaL_Reg[]){{"configure", gpu_lua_configure},
+                                           {"clock", gpu_lua_clock},
+                                           {"fuse", gpu_lua_fuse},
+                                           {NULL, NULL}});
   gpu_lua_set_functions(L, state, gpu_doctor_functions);
   for (size_t i = 0; i < GPU_COUNT(makers); i++)
     gpu_lua_set_maker(L, state, makers[i].name, makers[i].make);

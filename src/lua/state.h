@@ -36,6 +36,9 @@ typedef enum {
   GPU_SLOT_PROTOTYPES, /* the numbers of Lua functions, by closure and by bytecode */
   GPU_SLOT_GENERATED,  /* the kernels built from generated source, held weakly */
   GPU_SLOT_JOBS,       /* those that the worker may still touch */
+  GPU_SLOT_TAPE,       /* the gradient's tape that hears operations, or false */
+  GPU_SLOT_GUARD,      /* the one whose buffers no kernel may take, or false */
+  GPU_SLOT_MADE,       /* as weak keys, the buffers that the fused call has made */
   GPU_SLOT_COUNT
 } gpu_slot;
 
@@ -47,6 +50,11 @@ typedef struct gpu_run {
   struct gpu_run *next;
   bool of_finalizer;
 } gpu_run;
+
+/* Whether GPU_SLOT_TAPE and GPU_SLOT_GUARD have a tape, and whether a finalizer put it there. */
+typedef struct {
+  bool hears, guards, of_finalizer;
+} gpu_taping;
 
 /* Adds functions to gpu.native, the table on top of a new planner. */
 typedef void (*gpu_natives)(lua_State *planner);
@@ -65,6 +73,9 @@ typedef struct {
   gpu_log_level log_level;
   bool warned_of_cpu;
   gpu_run *runs; /* the latest first */
+  gpu_taping taping;
+  bool fusing, in_graph; /* a fused call is running; the code of its graph is */
+  int held_events;       /* since that graph was last empty */
   bool limited;
   luagpu_Limits limits;
   gpu_text table_words; /* the lists that the Lua kernel being launched reads */

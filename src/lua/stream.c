@@ -2,6 +2,7 @@
 #include "lua/stream.h"
 
 #include "lua/event.h"
+#include "lua/held.h"
 
 typedef struct {
   gpu_stream *stream;
@@ -30,8 +31,9 @@ static int end_run(lua_State *L) {
 
 static int finish_run(lua_State *L, int status, lua_KContext unused) {
   (void)status, (void)unused;
-  const gpu_state *state = gpu_lua_state(L);
+  gpu_state *state = gpu_lua_state(L);
   gpu_stream *stream = ((stream_object *)lua_touserdata(L, 1))->stream;
+  gpu_lua_settle_all(L, state);
   gpu_lua_ready(L, stream->context);
   /* A stream that needs this work can then follow it alone, and not what is queued after it. */
   gpu_error error;
@@ -47,6 +49,7 @@ static int run(lua_State *L) {
   gpu_lua_check_callable(L, 2);
   gpu_error error;
   if (!gpu_context_may_wait(stream->context, &error)) gpu_lua_raise(L, &error);
+  gpu_lua_settle_all(L, state);
   int arguments = lua_gettop(L) - 2;
   gpu_run *made = gpu_lua_new(L, state, GPU_SLOT_RUN, sizeof *made, 1);
   lua_pushthread(L); /* kept, so that no other coroutine gets its address */

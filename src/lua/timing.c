@@ -1,6 +1,7 @@
 /* gpu.time and gpu.profile. */
 #include "lua/timing.h"
 
+#include "lua/held.h"
 #include "lua/planner/planner.h"
 
 enum { REQUEST = 1, FUNCTION };
@@ -29,6 +30,7 @@ static int run_timed(lua_State *L) {
   }
   lua_replace(L, REQUEST);
   lua_call(L, arguments, 0);
+  gpu_lua_settle_all(L, asked->state);
   gpu_error error;
   if (!gpu_timer_settle(session, &error)) {
     luaL_where(L, 2); /* past this function and its caller, both in C */
@@ -58,6 +60,7 @@ static void watch(lua_State *L, request asked, int first) {
   gpu_lua_check_callable(L, first);
   if (gpu_session_recording(session))
     gpu_lua_fail(L, GPU_NOT_ALLOWED, "a recording cannot wait; time its replay");
+  gpu_lua_settle_all(L, asked.state);
   settle(L, session);
   lua_pushcfunction(L, run_timed);
   lua_pushlightuserdata(L, &asked);

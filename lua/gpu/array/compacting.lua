@@ -3,7 +3,6 @@
 local copies = require "gpu.array.copies"
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
-local scans = require "gpu.array.scans"
 local types = require "gpu.array.types"
 
 local compacting = {}
@@ -34,9 +33,9 @@ local function prepare(flags, source)
       return primitives.new(context, element, 0)
     end
     primitives.check_may_read(context)
-    local dense, counts = copies.dense(mask), primitives.temporary(context, "i64", tiles)
+    local dense, counts = copies.dense(mask), primitives.new(context, "i64", tiles)
     primitives.launch(program.count_flags, tiles, counts, dense, count)
-    local before = tiles > 1 and scans.sums(counts, primitives.temporary) or counts
+    local before = tiles > 1 and counts:cumsum() or counts
     local result = primitives.new(context, element, primitives.read_last(before) --[[@as integer]])
     primitives.launch(program.compact, tiles, result, dense, given, before, count, walk)
     copies.release(before, counts)

@@ -131,13 +131,18 @@ function methods.ne(...)
 end
 
 function operators.__lt()
-  primitives.refuse(nil, "'<' and '>' give one answer in Lua; a:lt(b) and a:gt(b) compare buffers")
+  primitives.refuse(
+    nil,
+    "'<' and '>' give one answer in Lua; a:lt(b) and a:gt(b) compare buffers, "
+      .. "and a:item() gives a number"
+  )
 end
 
 function operators.__le()
   primitives.refuse(
     nil,
-    "'<=' and '>=' give one answer in Lua; a:le(b) and a:ge(b) compare buffers, as a:lt(b) does"
+    "'<=' and '>=' give one answer in Lua; a:le(b) and a:ge(b) compare buffers, as a:lt(b) does, "
+      .. "and a:item() gives a number"
   )
 end
 

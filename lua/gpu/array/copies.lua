@@ -40,8 +40,7 @@ end
 ---@param buffer gpu.Buffer
 ---@return gpu.Buffer copy a dense temporary
 function copies.temporary(buffer)
-  local copy =
-    primitives.temporary(devices.of(buffer).context, buffer.type, (primitives.layout(buffer)))
+  local copy = primitives.new(devices.of(buffer).context, buffer.type, (primitives.layout(buffer)))
   copies.copy(copy, buffer)
   return copy
 end
@@ -50,8 +49,7 @@ end
 ---@param element string
 ---@return gpu.Buffer copy a dense temporary of that type, with the values stored as by `assign`
 function copies.converted(buffer, element)
-  local copy =
-    primitives.temporary(devices.of(buffer).context, element, (primitives.layout(buffer)))
+  local copy = primitives.new(devices.of(buffer).context, element, (primitives.layout(buffer)))
   return primitives.map(copy, primitives.identity, buffer)
 end
 

@@ -49,13 +49,19 @@ local function spell(value, words)
   return words
 end
 
+---@param description gpu.engines.Description
+---@return string key that no other description has
+function devices.spell(description)
+  return spell(description, {})[1]
+end
+
 ---The program for a description, which is compiled once. This is too slow to be in a routine.
 ---@param device gpu.array.Device
 ---@param description gpu.engines.Description without an engine, for templates/plain.lua
 ---@return table<string, lightuserdata> kernels by name
 function devices.program(device, description)
   description.engine = description.engine or "plain"
-  local key = spell(description, {})[1]
+  local key = devices.spell(description)
   return device.programs[key] or devices.open(device, key, description)
 end
 

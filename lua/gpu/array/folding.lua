@@ -72,7 +72,7 @@ function methods.reduce(...)
   repeat
     local runs = devices.divide_up(length, run)
     local result = runs == 1 and kept and primitives.new(device.context, element, kept)
-      or primitives.temporary(device.context, element, lines * runs)
+      or primitives.new(device.context, element, lines * runs)
     local groups, sizes =
       devices.divide_up(lines * runs, device.group), { lines, length, run, span }
     local made = primitives.launch_function(

@@ -146,6 +146,27 @@ function makers.eye(first, ...)
   end
 end
 
+---@param device gpu.array.Device
+---@param kernel lightuserdata|false that takes its result, a count, a seed, a draw and `words`
+---@param groups integer
+---@param element string
+---@param shape integer[]
+---@param words integer[]
+---@return fun(): gpu.Buffer routine that makes random numbers; without a kernel there are none
+function making.drawing(device, kernel, groups, element, shape, words)
+  local count = views.count(shape)
+  primitives.make_random(kernel)
+  return function()
+    local result = primitives.new(device.context, element, shape)
+    if kernel then
+      primitives.launch(kernel, groups, result, count, 0, 0, words)
+    else
+      primitives.skip_draw()
+    end
+    return result
+  end
+end
+
 ---@param kernel string
 ---@param first integer
 ---@param ... any
@@ -171,14 +192,7 @@ local function draw(kernel, first, ...)
       lanes = lanes,
     })
   local groups = devices.divide_up(count, device.group * steps * lanes)
-  return function()
-    local seed, launch = primitives.draw()
-    local result = primitives.new(device.context, element, shape)
-    if found then
-      primitives.launch(found, groups, result, count, seed, launch)
-    end
-    return result
-  end
+  return making.drawing(device, found, groups, element, shape, {})
 end
 
 function makers.random(...)

@@ -6,8 +6,8 @@ local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
 local types = require "gpu.array.types"
 
-local discard, launch, temporary = primitives.discard, primitives.launch, primitives.temporary
-local divide_up = devices.divide_up
+local discard, launch, new = primitives.discard, primitives.launch, primitives.new
+local divide_up, hold = devices.divide_up, primitives.hold
 
 ---A reduction whose types are settled. Its lists have an entry for each field of a partial result,
 ---and all but the first two hold Lua expressions.
@@ -32,6 +32,20 @@ local divide_up = devices.divide_up
 ---@field length integer of each
 ---@field across gpu.array.Walk from line to line
 ---@field along gpu.array.Walk through one
+---@field shape integer[] this and the rest are what the lines were split from
+---@field chosen? table<integer, true>
+---@field strides integer[]
+---@field others? integer[]
+
+---A reduction of one layout, as a fused call holds it.
+---@class gpu.array.Job
+---@field reduction gpu.array.Reduction
+---@field lines gpu.array.Lines
+---@field result string
+---@field width? "f32"|"f64"
+---@field run gpu.array.Reducer
+
+---@alias gpu.array.Reducer fun(to: gpu.Buffer, a: gpu.Buffer, b: gpu.Buffer|false, number: integer)
 
 local reducing = {}
 
@@ -43,10 +57,9 @@ local LONGEST_LOOP = 16384 -- on a device with short loops
 ---@param ordered boolean|nil a line's elements must be visited in their order
 ---@param shape integer[]
 ---@param chosen? table<integer, true> the dimensions to reduce, or all
----@param strides integer[]
----@param others? integer[] those of a second operand
+---@param ... integer[] the strides of each operand
 ---@return gpu.array.Lines
-function reducing.split(ordered, shape, chosen, strides, others)
+function reducing.split(ordered, shape, chosen, ...)
   local across, along, count, length = {}, {}, 1, 1
   for d = 1, #shape do
     local reduced = not chosen or chosen[d]
@@ -56,8 +69,12 @@ function reducing.split(ordered, shape, chosen, strides, others)
   return {
     count = count,
     length = length,
-    across = primitives.merge(false, across, strides, others),
-    along = primitives.merge(not ordered, along, strides, others),
+    across = primitives.merge(false, across, ...),
+    along = primitives.merge(not ordered, along, ...),
+    shape = shape,
+    chosen = chosen,
+    strides = (...),
+    others = (select(2, ...)),
   }
 end
 
@@ -113,6 +130,21 @@ end
 
 ---@param device gpu.array.Device
 ---@param lines gpu.array.Lines
+---@param whole? boolean the lines may not be cut into parts
+---@return boolean by_rows
+---@return integer shift
+---@return integer chunk
+function reducing.share(device, lines, whole)
+  local by_rows = reducing.are_rows(lines)
+  if device.group > 1 then
+    return by_rows, share_on_gpu(device, lines, by_rows)
+  end
+  by_rows = by_rows or lines.count < 8 or whole or false
+  return by_rows, share_on_cpu(lines, by_rows)
+end
+
+---@param device gpu.array.Device
+---@param lines gpu.array.Lines
 ---@return boolean whether one pass, which gives each line one group at most, is soon done
 function reducing.can_spread(device, lines)
   if device.group == 1 then
@@ -138,17 +170,11 @@ end
 ---@param operands (string|false)[] their types; none in a later pass
 ---@param result string
 ---@param whole integer the length of the first pass's lines
----@return fun(result: gpu.Buffer, a: gpu.Buffer, b: gpu.Buffer|false, number: integer)
+---@return gpu.array.Reducer
 local function prepare(reduction, device, lines, operands, result, whole)
   local count, length, across, along = lines.count, lines.length, lines.across, lines.along
-  local on_cpu, by_rows = device.group == 1, reducing.are_rows(lines)
-  local shift, chunk
-  if on_cpu then
-    by_rows = by_rows or count < 8 or reduction.spread ~= nil
-    shift, chunk = share_on_cpu(lines, by_rows)
-  else
-    shift, chunk = share_on_gpu(device, lines, by_rows)
-  end
+  local on_cpu = device.group == 1
+  local by_rows, shift, chunk = reducing.share(device, lines, reduction.spread ~= nil)
   chunk = reduction.spread and math.max(length, 1) or chunk
   local parts = math.max(divide_up(length, chunk), 1)
   -- An index that could wrap keeps a CPU from wide loads, so it is narrow only to be divided.
@@ -178,16 +204,37 @@ local function prepare(reduction, device, lines, operands, result, whole)
       launch(kernel, groups, made, false, a, b, number, words, across, along)
     end
   end
-  local strides = by_rows and { parts, 1 } or { 1, count }
-  local later = reducing.split(true, { count, parts }, { [2] = true }, strides)
-  local finish, context = prepare(reduction, device, later, {}, result, whole), device.context
-  local bytes = count * parts * #reduction.types * types.size[reduction.types[#reduction.types]]
+  local finish, bytes =
+    reducing.prepare_rest(reduction, device, lines, by_rows, parts, result, whole)
+  local context = device.context
   return function(made, a, b, number)
-    local partials = temporary(context, "u8", bytes)
+    local partials = new(context, "u8", bytes)
     launch(kernel, groups, false, partials, a, b, number, words, across, along)
     finish(made, partials, false, number)
     discard(partials)
   end
+end
+
+---The passes after one that has cut the lines into parts.
+---@param reduction gpu.array.Reduction
+---@param device gpu.array.Device
+---@param lines gpu.array.Lines
+---@param by_rows boolean
+---@param parts integer
+---@param result string
+---@param whole? integer the length of the first pass's lines, if that was not this one
+---@return gpu.array.Reducer finish which takes the partial results
+---@return integer bytes of those
+function reducing.prepare_rest(reduction, device, lines, by_rows, parts, result, whole)
+  local count, fields = lines.count, reduction.types
+  local later = reducing.split(
+    true,
+    { count, parts },
+    { [2] = true },
+    by_rows and { parts, 1 } or { 1, count }
+  )
+  return prepare(reduction, device, later, {}, result, whole or lines.length),
+    count * parts * #fields * types.size[fields[#fields]]
 end
 
 ---@param reduction gpu.array.Reduction
@@ -195,12 +242,26 @@ end
 ---@param lines gpu.array.Lines
 ---@param operands (string|false)[] their types
 ---@param result string the type of a new buffer with an element for each line, or to spread over
----@return fun(result: gpu.Buffer, a: gpu.Buffer, b: gpu.Buffer|false, number: integer)
+---@return gpu.array.Reducer
 function reducing.prepare(reduction, device, lines, operands, result)
   if lines.count == 0 or reduction.spread and lines.length == 0 then
     return function() end
   end
-  return prepare(reduction, device, lines, operands, result, lines.length)
+  local used = { result, reduction.taken, reduction.types[1], table.unpack(operands) } ---@type any[]
+  local job = { reduction = reduction, lines = lines, result = result }
+  job.width = types.width(table.unpack(used))
+  local fuses = lines.length > 0
+    and types.are_real(table.unpack(used))
+    and (device.f64 or job.width ~= "f64")
+  function job.run(...) -- a fused call may never need these kernels
+    job.run = prepare(reduction, device, lines, operands, result, lines.length)
+    return job.run(...)
+  end
+  return function(made, a, b, number)
+    if not (fuses and hold(job, made, number, a, b)) then
+      job.run(made, a, b, number)
+    end
+  end
 end
 
 return reducing

@@ -6,7 +6,7 @@ local primitives = require "gpu.array.primitives"
 local reducing = require "gpu.array.reducing"
 local types = require "gpu.array.types"
 
-local discard, new, temporary = primitives.discard, primitives.new, primitives.temporary
+local discard, new = primitives.discard, primitives.new
 
 local reductions = {}
 
@@ -100,7 +100,7 @@ function reductions.routine(request, reduction, element, second, number)
   -- Where kernels can write to pinned memory, one number comes back without a copy.
   return function(a, b)
     primitives.check_may_read(context)
-    local result = temporary(context, element, 1, pinned)
+    local result = new(context, element, 1, pinned)
     run(result, a, own and a or given and b, word)
     local value = primitives.read_last(result)
     discard(result)

@@ -24,6 +24,8 @@ function rules.get(name, source, result, operands, counts)
       result = result,
       types = operands,
       counts = counts,
+      width = types.width(result, table.unpack(operands)),
+      fuses = not counts and types.are_real(result, table.unpack(operands)),
     })
   return made[key]
 end

@@ -30,14 +30,7 @@ local function prepare(device, element, low, width, shape)
       result = types.bits[element],
     })
   local groups = devices.divide_up(count, 1024)
-  return function()
-    local seed, launch = primitives.draw()
-    local result = primitives.new(device.context, element, shape)
-    if kernel then
-      primitives.launch(kernel, groups, result, count, seed, launch, low, width, least)
-    end
-    return result
-  end
+  return making.drawing(device, kernel, groups, element, shape, { low, width, least })
 end
 
 function makers.integers(first, ...)
@@ -75,12 +68,5 @@ function makers.permutation(first, ...)
       steps = steps,
     })
   local groups = devices.divide_up(count, device.group * steps)
-  return function()
-    local seed, launch = primitives.draw()
-    local result = primitives.new(device.context, "i64", count)
-    if kernel then
-      primitives.launch(kernel, groups, result, count, seed, launch, bits)
-    end
-    return result
-  end
+  return making.drawing(device, kernel, groups, "i64", shape, { bits })
 end

@@ -9,8 +9,6 @@ local views = require "gpu.array.views"
 
 local divide_up, launch, methods = devices.divide_up, primitives.launch, primitives.methods
 
-local scans = {}
-
 local COMBINE = { cumsum = "a + b", cumprod = "a * b" }
 local NEUTRAL = { cumsum = 0, cumprod = 1 }
 
@@ -151,7 +149,7 @@ local function prepare(scan)
     end
   elseif schedule.chained then
     return function(result, source)
-      local links = primitives.temporary(device.context, "u64", 4 * parts):fill(0)
+      local links = primitives.new(device.context, "u64", 4 * parts):fill(0)
       launch(kernel, groups, result, source, links, words, across, along)
       primitives.discard(links)
     end
@@ -170,10 +168,10 @@ local function prepare(scan)
       result = c,
     })
   return function(result, source)
-    local totals = primitives.temporary(context, c, shape)
+    local totals = primitives.new(context, c, shape)
     launch(add_up, groups, totals, source, false, words, across, along)
     if sum then
-      local sums = primitives.temporary(context, c, shape)
+      local sums = primitives.new(context, c, shape)
       sum(sums, totals)
       primitives.discard(totals)
       totals = sums
@@ -186,9 +184,8 @@ end
 ---@param name "cumsum"|"cumprod"
 ---@param source gpu.Buffer
 ---@param d? integer
----@param make fun(context: lightuserdata, element: string, shape: integer[]): gpu.Buffer
 ---@return fun(source: gpu.Buffer): gpu.Buffer
-local function make_routine(name, source, d, make)
+local function make_routine(name, source, d)
   local device, result, shape, strides =
     devices.of(source), types.of_totals(source.type), primitives.layout(source)
   local scan = {
@@ -202,23 +199,12 @@ local function make_routine(name, source, d, make)
   }
   local run, made = source.count > 0 and prepare(scan), d and shape or { source.count }
   return function(given)
-    local sums = make(device.context, result, made)
+    local sums = primitives.new(device.context, result, made)
     if run then
       run(sums, given)
     end
     return sums
   end
-end
-
-local sum_all = primitives.remember(function(source, visible)
-  return make_routine("cumsum", source, nil, visible and primitives.new or primitives.temporary)
-end)
-
----@param source gpu.Buffer
----@param make function `primitives.new` or `primitives.temporary`
----@return gpu.Buffer sums over all elements
-function scans.sums(source, make)
-  return sum_all(source, make == primitives.new)
 end
 
 ---@param name "cumsum"|"cumprod"
@@ -228,7 +214,7 @@ local function accumulate(name, ...)
   local source = check.operand(1, ...)
   local d = select(2, ...) ~= nil and check.dimension(#source.shape, "", 2, ...) or nil
   primitives.check_no_more("it goes along one dimension", true, 3, ...)
-  return make_routine(name, source, d, primitives.new)
+  return make_routine(name, source, d)
 end
 
 function methods.cumsum(...)
@@ -238,5 +224,3 @@ end
 function methods.cumprod(...)
   return accumulate("cumprod", ...)
 end
-
-return scans

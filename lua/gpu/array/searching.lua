@@ -22,7 +22,7 @@ function methods.unique(...)
   local rule = rules.get("unique", DIFFERS, "bool", { c, c })
   return function(source)
     -- A run of equals starts at each flag, and one more flag ends the last.
-    local flags = primitives.temporary(context, "bool", count + 1):fill(true)
+    local flags = primitives.new(context, "bool", count + 1):fill(true)
     local sorted = sorting.sorted(source)
     primitives.apply(
       rule,

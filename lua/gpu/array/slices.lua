@@ -58,7 +58,7 @@ end
 ---@param parts table
 ---@return gpu.Buffer view
 ---@return boolean single whether no dimension is left, so that the view has one element
-local function slice(buffer, parts)
+function slices.view(buffer, parts)
   local shape, strides = primitives.layout(buffer)
   if not is_list(parts, #shape) then
     refuse(
@@ -99,7 +99,7 @@ end
 ---@param parts table
 ---@return gpu.Buffer|number|boolean
 function slices.get(buffer, parts)
-  local view, single = slice(buffer, parts)
+  local view, single = slices.view(buffer, parts)
   if not single then
     return view
   end
@@ -120,7 +120,7 @@ local function assign(target, source)
     (pinned or devices.of(source).context ~= context)
     and (source.type ~= target.type or not spread.dense)
   then
-    local near = primitives.temporary(context, source.type, (primitives.layout(source)))
+    local near = primitives.new(context, source.type, (primitives.layout(source)))
     primitives.copy(near, source)
     assign(target, near)
     primitives.discard(near)
@@ -136,7 +136,7 @@ end
 ---@param parts table
 ---@param value any
 function slices.set(buffer, parts, value)
-  local target = slice(buffer, parts)
+  local target = slices.view(buffer, parts)
   if type(value) == "table" then
     local source = primitives.from_table(devices.of(target).context, value, target.type)
     assign(target, source)

@@ -27,6 +27,27 @@ function types.is_float(element)
   return types.kind[element] == "float"
 end
 
+---@param ... string
+---@return boolean
+function types.are_real(...)
+  for _, element in next, { ... } do
+    if types.real[element] then
+      return false
+    end
+  end
+  return true
+end
+
+---@param ... string
+---@return "f32"|"f64"|nil floats that a scalar function of those real types computes in, if any
+function types.width(...)
+  local width
+  for _, element in next, { ... } do
+    width = width ~= "f64" and types.is_float(element) and types.computed[element] or width
+  end
+  return width
+end
+
 ---@param element string
 ---@return string type that `/` makes of it
 function types.as_float(element)

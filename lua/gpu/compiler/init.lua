@@ -6,6 +6,7 @@ local Reader = require "gpu.compiler.infer.reader"
 local WORDS = require "gpu.compiler.ir.words"
 local applied = require "gpu.compiler.infer.applied"
 local check_uniform = require "gpu.compiler.passes.uniform"
+local differentiate = require "gpu.compiler.passes.derivative"
 local emit = require "gpu.compiler.emit"
 local infer = require "gpu.compiler.infer"
 local layout = require "gpu.compiler.emit.layout"
@@ -223,6 +224,9 @@ end
 function compiler.compile(script, request, resource)
   local graph = compiler.infer(script, request)
   local device = find_device(graph, request)
+  for place in (request.operation and request.operation.derivatives or ""):gmatch("[^\0]") do
+    differentiate(graph, graph.operands[place:byte()])
+  end
   simplify.run(graph, request.doubted)
   check_writable(graph)
   graph.cooperative = graph.has.barrier or graph.has.shared or false

@@ -50,7 +50,7 @@ function event:wait() end
 function event:since(earlier) end
 
 ---Calls `f(...)` once, and records its launches and copies in place of queueing them. It may not
----read, wait or make a buffer.
+---read or wait. The buffers that it makes belong to the recording, and each replay overwrites them.
 ---@param f gpu.Callable
 ---@param ... any
 ---@return gpu.Recording
@@ -61,9 +61,10 @@ function gpu.record(f, ...) end
 ---@return gpu.Recording
 function device:record(f, ...) end
 
----Calling it replays the commands, with the same buffers and numbers. Random numbers advance.
+---Calling it replays the commands, with the same buffers and numbers, and gives the results of the
+---function. Random numbers advance.
 ---@class (exact) gpu.Recording
----@overload fun()
+---@overload fun(): ...
 
 ---Seconds on a monotonic clock, from any start. It does not wait for a device.
 ---

@@ -36,6 +36,7 @@ function apply.plan(values, request)
     result = description.result,
     place = given.file and { file = given.file, line = given.line },
     group = group,
+    derivatives = description.derivatives,
   }
   local plan = compiler.plan(values, request)
   if not plan.source then

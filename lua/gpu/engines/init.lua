@@ -22,7 +22,10 @@ function engines.request(description, context, group)
   local functions = template.functions
     and require("gpu.compiler.scalars").compile(template.functions, device, native.resource)
   return request.generated(
-    macros .. (functions or "") .. text,
+    (template.uncontracted and "#pragma OPENCL FP_CONTRACT OFF\n" or "")
+      .. macros
+      .. (functions or "")
+      .. text,
     simulated and "-w -cl-opt-disable" or "-w"
   )
 end

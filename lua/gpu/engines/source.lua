@@ -27,6 +27,7 @@ local AS_COMPLEX = {
 ---@field engine? string a file of templates/
 ---@field name string of the operation
 ---@field operands (string|false)[] each buffer's type, or false for a number
+---@field derivatives? string as in gpu.compiler.Operation
 ---@field kernels? string[] those of the file that are wanted
 ---@field computed? string the type that is computed in
 ---@field result? string
@@ -38,6 +39,7 @@ local AS_COMPLEX = {
 ---@field files string[] below kernels/
 ---@field defines table<string, string|number|boolean>
 ---@field functions? gpu.compiler.Scalar[]
+---@field uncontracted? boolean a product and a sum round apart, as they do in two operations
 
 ---@param element string
 ---@return string type in memory

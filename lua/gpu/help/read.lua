@@ -15,6 +15,7 @@ local FILES = {
   "mathematics",
   "complex",
   "sorting",
+  "gradients",
   "products",
   "kernels",
   "streams",

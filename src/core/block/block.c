@@ -3,9 +3,11 @@
 #include "core/program/program.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool gpu_ranges_overlap(gpu_range a, gpu_range b) {
   if (a.block->context->backend != b.block->context->backend) return false;
+  if ((a.block->marks | b.block->marks) & GPU_UNBORN && a.block != b.block) return false;
   bool addresses = a.block->context->backend->has.addresses;
   uintptr_t first = a.offset + (addresses ? (uintptr_t)a.block->handle : 0);
   uintptr_t second = b.offset + (addresses ? (uintptr_t)b.block->handle : 0);
@@ -60,6 +62,18 @@ gpu_block *gpu_pool_wrap(gpu_context *context, void *handle, size_t bytes, gpu_e
   return block;
 }
 
+void gpu_block_take_memory(gpu_block *block, gpu_block *donor) {
+  block->handle = donor->handle;
+  block->size = donor->size;
+  block->stamp = donor->stamp;
+  block->users = donor->users;
+  block->writer = donor->writer;
+  block->last_write = donor->last_write;
+  memcpy(block->last_use, donor->last_use, sizeof block->last_use);
+  block->marks &= ~(unsigned)GPU_UNBORN;
+  gpu_block_retire(donor);
+}
+
 static void cache(gpu_block *block) {
   gpu_pool *pool = pool_of(block);
   size_t rounded;
@@ -74,7 +88,7 @@ static void cache(gpu_block *block) {
 
 void gpu_pool_take_back(gpu_block *block) {
   if (block->module) gpu_module_drop(block->module);
-  if (block->module || block->share.foreign) {
+  if (block->module || block->share.foreign || block->marks & GPU_UNBORN) {
     gpu_block_retire(block);
     return;
   }
@@ -108,6 +122,8 @@ static bool is_kept(gpu_block *block) {
 
 static void give_back(gpu_block *block) {
   block->generation++;
+  block->marks &= GPU_UNBORN;
+  block->recording = 0;
   if (!block->share.known || !is_kept(block)) gpu_pool_take_back(block);
 }
 
@@ -116,6 +132,12 @@ void gpu_block_drop(gpu_block *block) {
 }
 
 void gpu_block_free(gpu_block *block) {
+  if (block->marks & GPU_HELD) {
+    block->generation++;
+    block->holders = 1;
+    block->marks |= GPU_FREED;
+    return;
+  }
   gpu_pool *pool = pool_of(block);
   pool->reserve = gpu_larger(pool->reserve, 2 * pool->used);
   give_back(block);

@@ -31,10 +31,13 @@ void gpu_block_release(const gpu_block *block);
 /* A block with one holder over memory that the pool does not own. The caller says whose it is. */
 gpu_block *gpu_pool_wrap(gpu_context *context, void *handle, size_t bytes, gpu_error *error);
 
+/* Moves the memory of a block that is fresh from the pool to one that is GPU_UNBORN. */
+void gpu_block_take_memory(gpu_block *block, gpu_block *donor);
+
 /* One holder lets go; after the last the memory is free. Neither calls the driver. */
 void gpu_block_drop(gpu_block *block);
 
-/* The memory is free now, for all holders. */
+/* The memory is free now, for all holders but the graph of a fused call. */
 void gpu_block_free(gpu_block *block);
 
 /* Takes back a block that has no holder, or the record of one that the pool does not own. */

@@ -45,6 +45,7 @@ static inline bool gpu_block_use(gpu_block *block, bool writes, gpu_error *error
     block->writer = stream->number;
     block->last_write = stream->queued;
     block->stamp = ++context->clock;
+    block->revision += !(block->marks & GPU_HELD);
   }
   return true;
 }

@@ -21,7 +21,9 @@ static void route(const gpu_kernel *kernel, const gpu_launch *launch, gpu_block 
 bool gpu_launch_supply(const gpu_kernel *kernel, const gpu_launch *launch, gpu_error *error) {
   gpu_context *context = kernel->module->context;
   if (kernel->seed) launch->arguments[kernel->seed - 1].value = &context->session->seed;
-  if (kernel->draw) launch->arguments[kernel->draw - 1].value = &context->session->draws;
+  if (kernel->draw)
+    launch->arguments[kernel->draw - 1].value =
+        kernel->redraws ? &context->session->last_draw : &context->session->draws;
   if (!kernel->status) return true;
   if (!gpu_status_open(context->stream, error)) return false;
   launch->arguments[kernel->status - 1].memory.handle = context->stream->status.record;
@@ -66,7 +68,8 @@ static bool queue(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const
                 : context->backend->launch(context->device, stream->handle, &kernel->function,
                                            launch, error) ||
                       gpu_context_failed(context, error);
-  if (ok && kernel->draw) context->session->draws++;
+  if (ok && kernel->draw && !kernel->redraws)
+    context->session->last_draw = context->session->draws++;
   return ok;
 }
 

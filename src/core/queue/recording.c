@@ -22,11 +22,24 @@ gpu_recording *gpu_recording_begin(gpu_session *session, gpu_context *context, g
       (gpu_recording){session, context, .next = session->recordings, .link = &session->recordings};
   recording->of_finalizer = gpu_session_in_finalizer(session);
   recording->outer = session->recording;
+  recording->number = ++session->recordings_begun;
   if (recording->next) recording->next->link = &recording->next;
   return session->recording = session->recordings = recording;
 }
 
+void gpu_recording_mark(gpu_recording *recording, bool played) {
+  recording->played = played;
+  for (const gpu_recorded *command = recording->first; command; command = command->next) {
+    for (int i = 0; i < command->block_count; i++) {
+      gpu_block *block = command->blocks[i];
+      if (block && played) block->marks &= ~(unsigned)GPU_UNPLAYED;
+      if (block && !played && block->recording == recording->number) block->marks |= GPU_UNPLAYED;
+    }
+  }
+}
+
 void gpu_recording_end(gpu_recording *recording) {
+  gpu_recording_mark(recording, false);
   recording->session->recording = recording->outer;
 }
 
@@ -73,6 +86,7 @@ static gpu_recorded *append(gpu_context *context, const gpu_use *uses, int count
     command->blocks[i] = uses[i].block;
     command->generations[i] = uses[i].block->generation;
     uses[i].block->holders++;
+    uses[i].block->revision += uses[i].writes && !(uses[i].block->marks & GPU_HELD);
   }
   *(recording->last ? &recording->last->next : &recording->first) = command;
   recording->count++;

@@ -11,6 +11,9 @@
 gpu_recording *gpu_recording_begin(gpu_session *session, gpu_context *context, gpu_error *error);
 void gpu_recording_end(gpu_recording *recording);
 
+/* Says whether the blocks that the recording made have been filled. */
+void gpu_recording_mark(gpu_recording *recording, bool played);
+
 /* In place of gpu_launch_queue, gpu_upload, gpu_copy and gpu_fill. */
 bool gpu_record_launch(gpu_kernel *kernel, const gpu_launch *launch, gpu_block *const *blocks,
                        gpu_error *error);

@@ -4,6 +4,7 @@
 #include "core/device/context.h"
 #include "core/queue/command.h"
 #include "core/queue/launch.h"
+#include "core/queue/recording.h"
 #include "core/queue/timer.h"
 #include "core/queue/transfer.h"
 #include "core/stream/stream.h"
@@ -100,5 +101,6 @@ bool gpu_recording_replay(gpu_recording *recording, gpu_error *error) {
       command = command->next;
     }
   }
+  if (!recording->played && !gpu_session_recording(session)) gpu_recording_mark(recording, true);
   return true;
 }

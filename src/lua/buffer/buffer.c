@@ -65,8 +65,17 @@ gpu_buffer *gpu_lua_check_buffer(lua_State *L, const gpu_state *state, int index
 
 gpu_range gpu_lua_range(lua_State *L, const gpu_state *state, int index) {
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, index);
+  gpu_lua_settle_buffer(L, buffer, true);
   gpu_lua_ready(L, buffer->block->context);
   return gpu_buffer_span(buffer);
+}
+
+GPU_RARE void gpu_lua_note_made(lua_State *L, const gpu_state *state) {
+  gpu_lua_push_slot(L, state, GPU_SLOT_MADE);
+  lua_pushvalue(L, -2);
+  lua_pushboolean(L, true);
+  lua_rawset(L, -3);
+  lua_pop(L, 1);
 }
 
 void gpu_lua_check_work(lua_State *L, const gpu_state *state, double count) {
@@ -91,6 +100,7 @@ gpu_buffer *gpu_lua_push_view(lua_State *L, const gpu_state *state, int parent,
                        .layout = *layout,
                        .is_view = true};
   if (strides) gpu_buffer_set_strides(view, strides);
+  if (view->block->marks & GPU_MADE && gpu_lua_is_holding(state)) gpu_lua_note_made(L, state);
   if (view->repeats) gpu_lua_check_work(L, state, (double)gpu_buffer_count(view));
   return view;
 }

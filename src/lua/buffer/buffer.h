@@ -3,6 +3,7 @@
 #define GPU_LUA_BUFFER_H
 
 #include "lua/device.h"
+#include "lua/held.h"
 
 typedef struct {
   gpu_block *block; /* NULL once this object has let go */
@@ -11,6 +12,7 @@ typedef struct {
   size_t bytes;  /* of its elements, wherever they lie */
   gpu_layout layout;
   bool is_view;
+  bool expired; /* it has ended with the fused call that made it */
   bool strided; /* its elements are not dense and in row-major order; never set without elements */
   bool repeats; /* some of them are one in memory, so it is read-only */
   ptrdiff_t strides[GPU_MAX_RANK]; /* in elements, of any sign; set only if it is `strided` */
@@ -29,9 +31,25 @@ static inline bool gpu_buffer_is_live(const gpu_buffer *buffer) {
   return buffer->block && buffer->block->generation == buffer->generation;
 }
 
-static inline void gpu_lua_check_live(lua_State *L, const gpu_buffer *buffer) {
-  if (!gpu_buffer_is_live(buffer)) luaL_error(L, "attempt to use a freed buffer");
+#define GPU_EXPIRED "; a fused function made it, and must return it or call its keep()"
+
+/* What follows a message that says that the buffer has been freed. */
+static inline const char *gpu_buffer_advice(const gpu_buffer *buffer) {
+  return buffer->expired ? GPU_EXPIRED : "";
 }
+
+static inline void gpu_lua_check_live(lua_State *L, const gpu_buffer *buffer) {
+  if (!gpu_buffer_is_live(buffer))
+    luaL_error(L, "attempt to use a freed buffer%s", gpu_buffer_advice(buffer));
+}
+
+/* Makes the live buffer ready to be read, or written, at once. It raises if it has been freed. */
+static inline void gpu_lua_settle_buffer(lua_State *L, const gpu_buffer *buffer, bool writes) {
+  while (gpu_lua_settle(L, buffer->block, writes)) gpu_lua_check_live(L, buffer);
+}
+
+/* Adds the value on top to those that the fused call looks at when it ends. */
+void gpu_lua_note_made(lua_State *L, const gpu_state *state);
 
 static inline size_t gpu_buffer_count(const gpu_buffer *buffer) {
   size_t size = gpu_type_sizes[buffer->layout.type];
@@ -42,7 +60,7 @@ static inline size_t gpu_buffer_count(const gpu_buffer *buffer) {
 /* The live buffer at `index`, or it raises. */
 gpu_buffer *gpu_lua_check_buffer(lua_State *L, const gpu_state *state, int index);
 
-/* The span of the live buffer at `index`, on a device that is ready, or it raises. */
+/* The span of the live buffer at `index`, settled and on a device that is ready, or it raises. */
 gpu_range gpu_lua_range(lua_State *L, const gpu_state *state, int index);
 
 /* Raises unless the buffer may be written. */

@@ -5,6 +5,7 @@
 #include "lua/buffer/create.h"
 #include "lua/buffer/element.h"
 #include "lua/buffer/table.h"
+#include "lua/buffer/tape.h"
 #include "lua/buffer/transfer.h"
 #include "lua/planner/family.h"
 
@@ -47,14 +48,17 @@ void gpu_lua_write(lua_State *L, gpu_state *state, int to, int from) {
 }
 
 static int overwrite(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  if (gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "write");
   gpu_lua_check_no_more(L, 3, GPU_STRAYS, "write sets every element");
-  gpu_lua_write(L, gpu_lua_state(L), 1, 2);
+  gpu_lua_write(L, state, 1, 2);
   lua_settop(L, 1);
   return 1;
 }
 
 static int fill(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
+  if (gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "fill");
   gpu_type type = gpu_lua_check_buffer(L, state, 1)->layout.type;
   gpu_lua_check_no_more(L, 3, GPU_STRAYS, "fill sets every element");
   gpu_element pattern;
@@ -65,9 +69,16 @@ static int fill(lua_State *L) {
   return 1;
 }
 
+/* The first argument, whose elements are about to leave the device. */
+static const gpu_buffer *check_leaving(lua_State *L, const gpu_state *state, const char *method) {
+  const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, 1);
+  gpu_lua_check_constant(L, state, buffer->block, method);
+  return buffer;
+}
+
 static int totable(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  const gpu_layout *layout = &gpu_lua_check_buffer(L, state, 1)->layout;
+  const gpu_layout *layout = &check_leaving(L, state, "totable")->layout;
   size_t count = 1;
   for (int d = 0; d < layout->rank && layout->shape[d] > 0; d++) count *= layout->shape[d];
   if (count > INT_MAX)
@@ -81,7 +92,7 @@ static int tobytes(lua_State *L) {
   gpu_lua_check_no_more(L, 2, GPU_STRAY_NUMBER,
                         "the bytes come in the buffer's own type and order");
   gpu_state *state = gpu_lua_state(L);
-  size_t bytes = gpu_lua_check_buffer(L, state, 1)->bytes;
+  size_t bytes = check_leaving(L, state, "tobytes")->bytes;
   const char *data = gpu_lua_download(L, state, 1);
   gpu_lua_make_room(L, state, bytes);
   lua_pushlstring(L, data, bytes);
@@ -90,7 +101,7 @@ static int tobytes(lua_State *L) {
 
 static int save(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  gpu_array array = {gpu_lua_check_buffer(L, state, 1)->layout, NULL};
+  gpu_array array = {check_leaving(L, state, "save")->layout, NULL};
   gpu_lua_forbid(L, state->limits.no_files, "files");
   const char *path = gpu_lua_check_text(L, 2);
   gpu_lua_check_no_more(L, 3, GPU_STRAYS, "save takes only a path");
@@ -144,6 +155,7 @@ void gpu_lua_push_copy(lua_State *L, gpu_state *state, int from, gpu_type type,
 
 static int copy_in_place(lua_State *L, bool converts) {
   gpu_state *state = gpu_lua_state(L);
+  if (gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "copy");
   const gpu_buffer *source = gpu_lua_check_buffer(L, state, 1);
   gpu_type type = converts ? gpu_lua_check_type(L, 2) : source->layout.type;
   gpu_lua_push_copy(L, state, 1, type, source->block->context, source->block->pinned != NULL);

@@ -8,11 +8,7 @@
 gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
                                 const gpu_layout *layout, bool pinned);
 
-/* The same for one that the script never sees. A recording allows those, and keeps them. */
-gpu_buffer *gpu_lua_push_temporary(lua_State *L, gpu_state *state, gpu_context *context,
-                                   const gpu_layout *layout, bool pinned);
-
-/* Gives a temporary's memory back. */
+/* Gives back the memory of a buffer that the script never sees. A recording keeps it. */
 void gpu_buffer_discard(gpu_buffer *buffer);
 
 #endif

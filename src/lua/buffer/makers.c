@@ -6,12 +6,14 @@
 #include "lua/buffer/create.h"
 #include "lua/buffer/shape.h"
 #include "lua/buffer/table.h"
+#include "lua/buffer/tape.h"
 #include "lua/buffer/transfer.h"
 
 static int make(lua_State *L, gpu_state *state, gpu_context *context, int first, bool pinned) {
   gpu_layout layout = {.type = gpu_lua_check_type(L, first)};
   int source = first + 1, result = lua_gettop(L) + 1;
   bool from_buffer = gpu_lua_test(L, state, source, GPU_SLOT_BUFFER) != NULL;
+  if (from_buffer && gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "copy");
   if (from_buffer || lua_istable(L, source))
     luaL_argcheck(L, lua_isnoneornil(L, source + 1), source + 1,
                   "nothing expected after the source; reshape the result");

@@ -4,6 +4,7 @@
 #include "lua/buffer/element.h"
 #include "lua/buffer/printing.h"
 #include "lua/buffer/shape.h"
+#include "lua/buffer/tape.h"
 #include "lua/planner/family.h"
 #include "lua/planner/planner.h"
 
@@ -15,7 +16,9 @@ static int let_go(lua_State *L, bool for_all) {
   if (!state->closed && gpu_buffer_is_live(buffer)) {
     if (for_all && buffer->block->share.acquired)
       gpu_lua_fail(L, GPU_NOT_ALLOWED, "the host has acquired this buffer, and not released it");
-    if (for_all && !buffer->is_view)
+    const gpu_recording *recording = for_all ? gpu_session_recording(&state->session) : NULL;
+    bool is_recorded = recording && recording->number == buffer->block->recording;
+    if (for_all && !buffer->is_view && !is_recorded)
       gpu_block_free(buffer->block);
     else
       gpu_block_drop(buffer->block);
@@ -29,7 +32,15 @@ static int collect(lua_State *L) {
 }
 
 static int free_now(lua_State *L) {
+  gpu_state *state = gpu_lua_any_state(L);
+  if (!state->closed && gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "free");
   return let_go(L, true);
+}
+
+static int keep(lua_State *L) {
+  gpu_lua_check_buffer(L, gpu_lua_state(L), 1)->block->marks &= ~(unsigned)GPU_MADE;
+  lua_settop(L, 1);
+  return 1;
 }
 
 /* In bytes, from the first row to that at `position`. */
@@ -48,7 +59,9 @@ static int push_row(lua_State *L, const gpu_state *state, const gpu_buffer *buff
   return 1;
 }
 
-static gpu_range element_range(lua_State *L, const gpu_buffer *buffer, size_t position) {
+static gpu_range element_range(lua_State *L, const gpu_buffer *buffer, size_t position,
+                               bool writes) {
+  gpu_lua_settle_buffer(L, buffer, writes);
   gpu_lua_ready(L, buffer->block->context);
   return (gpu_range){buffer->block, buffer->offset + (size_t)shift_to(buffer, position),
                      gpu_type_sizes[buffer->layout.type]};
@@ -102,14 +115,16 @@ static int get(lua_State *L) {
     const char *family = family_of_key(L, state);
     if (!family) return 0;
     lua_settop(L, 2);
+    if (gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "__index");
     gpu_family_call(L, state, family, "get", 2, 1);
     return 1;
   }
   if (buffer->layout.rank > 1) return push_row(L, state, buffer, position);
+  if (gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "__index");
   gpu_element element;
   gpu_error error;
-  for (int attempt = 0; !gpu_element_get(&element, element_range(L, buffer, position), &error);
-       attempt++) {
+  for (int attempt = 0;
+       !gpu_element_get(&element, element_range(L, buffer, position, false), &error); attempt++) {
     gpu_lua_recover(L, buffer->block->context, &error, attempt);
     gpu_lua_check_live(L, buffer);
   }
@@ -121,6 +136,7 @@ static int set(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, 1);
   lua_settop(L, 3);
+  if (gpu_lua_has_tape(state)) return gpu_lua_tell_tape(L, state, "__newindex");
   const char *family = family_of_key(L, state);
   if (family) {
     gpu_lua_check_writable(L, buffer);
@@ -147,7 +163,7 @@ static int set(lua_State *L) {
     return luaL_error(L, "%s", gpu_lua_push_misfit(L, 3, buffer->layout.type, place));
   }
   gpu_error error;
-  if (!gpu_element_set(element_range(L, buffer, position), &element, &error))
+  if (!gpu_element_set(element_range(L, buffer, position, true), &element, &error))
     gpu_lua_raise(L, &error);
   return 0;
 }
@@ -164,7 +180,8 @@ void gpu_lua_define_buffers(lua_State *L, gpu_state *state) {
                                          {NULL, NULL}};
   gpu_lua_define(L, state, GPU_SLOT_BUFFER, "buffer", metamethods, gpu_contents_methods);
   gpu_lua_push_buffer_methods(L, state);
-  gpu_lua_set_functions(L, state, (const luaL_Reg[]){{"free", free_now}, {NULL, NULL}});
+  gpu_lua_set_functions(L, state,
+                        (const luaL_Reg[]){{"free", free_now}, {"keep", keep}, {NULL, NULL}});
   lua_pop(L, 1);
 }
 

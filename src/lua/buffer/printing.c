@@ -63,9 +63,10 @@ int gpu_buffer_print(lua_State *L) {
   char text[GPU_LAYOUT_TEXT_SIZE];
   gpu_layout_text(&buffer->layout, text);
   if (state->closed || !gpu_buffer_is_live(buffer)) {
-    lua_pushfstring(L, "%s (freed)", text);
+    lua_pushfstring(L, "%s (freed%s)", text, gpu_buffer_advice(buffer));
     return 1;
   }
+  gpu_lua_settle_buffer(L, buffer, false);
   luaL_checkstack(L, GPU_MAX_RANK + LUA_MINSTACK, NULL);
   const char *heading =
       lua_pushfstring(L, "%s %s %s", text, buffer->block->pinned ? "pinned for" : "on",

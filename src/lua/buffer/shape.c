@@ -117,3 +117,10 @@ void gpu_lua_define_shapes(lua_State *L, gpu_state *state) {
       {"__eq", equal},  {"__tostring", print}, {NULL, NULL}};
   gpu_lua_define(L, state, GPU_SLOT_SHAPE, "shape", metamethods, NULL);
 }
+
+void gpu_lua_read_strides(lua_State *L, int index, int rank, ptrdiff_t *strides) {
+  for (int d = 0; d < rank; d++, lua_pop(L, 1)) {
+    lua_rawgeti(L, index, d + 1);
+    strides[d] = (ptrdiff_t)lua_tointeger(L, -1);
+  }
+}

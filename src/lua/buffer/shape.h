@@ -18,4 +18,6 @@ void gpu_lua_push_strides(lua_State *L, const gpu_buffer *buffer);
  * its size in bytes. */
 size_t gpu_lua_check_shape(lua_State *L, const gpu_state *state, int first, gpu_layout *layout);
 
+void gpu_lua_read_strides(lua_State *L, int index, int rank, ptrdiff_t *strides);
+
 #endif

@@ -15,6 +15,12 @@ bool gpu_buffer_takes_kernels(const gpu_buffer *buffer) {
   return !buffer->block->pinned && gpu_context_compiler(buffer->block->context, &ignored);
 }
 
+/* A fused call moves even dense buffers with a kernel, which can then join others. */
+static bool is_worth_holding(const gpu_state *state, const gpu_buffer *buffer) {
+  return gpu_lua_is_holding(state) && buffer->bytes > 0 && buffer->layout.type != GPU_C128 &&
+         !buffer->block->share.known && gpu_buffer_takes_kernels(buffer);
+}
+
 void gpu_lua_read(lua_State *L, const gpu_state *state, int from, size_t start, size_t bytes,
                   void *to) {
   gpu_error error;
@@ -61,7 +67,7 @@ static void move_through_span(lua_State *L, gpu_state *state, int index, void *d
 static int push_stage(lua_State *L, gpu_state *state, const gpu_buffer *like) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   gpu_lua_check_live(L, like);
-  gpu_lua_push_temporary(L, state, like->block->context, &like->layout, false);
+  gpu_lua_push_buffer(L, state, like->block->context, &like->layout, false);
   return lua_gettop(L);
 }
 
@@ -107,7 +113,7 @@ void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, s
   const gpu_buffer *target = gpu_lua_check_buffer(L, state, to);
   gpu_lua_check_writable(L, target);
   gpu_error error;
-  if (!target->strided) {
+  if (!target->strided && !is_worth_holding(state, target)) {
     if (!gpu_fill(gpu_lua_range(L, state, to), pattern, size, &error)) gpu_lua_raise(L, &error);
   } else if (gpu_buffer_takes_kernels(target)) {
     lua_Integer words[2] = {0};
@@ -146,13 +152,17 @@ static GPU_RARE void copy_strided(lua_State *L, gpu_state *state, int to, int fr
 }
 
 void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from) {
-  if (gpu_lua_check_buffer(L, state, to)->strided ||
-      gpu_lua_check_buffer(L, state, from)->strided) {
+  const gpu_buffer *target = gpu_lua_check_buffer(L, state, to);
+  const gpu_buffer *source = gpu_lua_check_buffer(L, state, from);
+  if (target->strided || source->strided ||
+      (is_worth_holding(state, target) && is_worth_holding(state, source) &&
+       target->block->context == source->block->context)) {
     copy_strided(L, state, to, from);
     return;
   }
   gpu_error error;
   for (int attempt = 0;; attempt++) {
+    gpu_lua_settle_buffer(L, gpu_lua_check_buffer(L, state, from), true);
     gpu_range range = gpu_lua_range(L, state, to);
     if (gpu_copy(range, gpu_lua_range(L, state, from), &error)) return;
     gpu_lua_recover(L, range.block->context, &error, attempt);

@@ -70,12 +70,13 @@ void gpu_applied_find(lua_State *L, gpu_state *state, gpu_context *context, cons
 }
 
 bool gpu_applied_launch(lua_State *L, gpu_state *state, gpu_plan *plan, size_t groups,
-                        gpu_arguments *list, int attempt) {
+                        gpu_arguments *list, int *attempts) {
+  if (plan->object->at_home && gpu_arguments_settle(L, list, plan->object->at_home)) return false;
   size_t group = gpu_group_size(plan->context->device);
   gpu_launch launch,
       given = {.dimensions = 1, .size = {groups * group, 1, 1}, .group = {group, 1, 1}};
   gpu_plan_shape(plan, &given, &launch);
   gpu_arguments_resolve(L, list, plan->blocks);
   memcpy(plan->arguments, list->arguments, (size_t)list->count * sizeof *list->arguments);
-  return gpu_lua_queue_plan(L, state, plan, &launch, false, attempt);
+  return gpu_lua_queue_plan(L, state, plan, &launch, false, attempts);
 }

@@ -13,9 +13,9 @@ typedef void (*gpu_describer)(lua_State *L, const void *key);
 void gpu_applied_find(lua_State *L, gpu_state *state, gpu_context *context, const void *key,
                       size_t key_size, gpu_describer describe);
 
-/* Queues a plan from gpu_lua_plan_applied. False means that garbage has been collected, and the
+/* Queues a plan from gpu_lua_plan_applied. False means that finalizers may have run, and the
  * plan is needed again. */
 bool gpu_applied_launch(lua_State *L, gpu_state *state, gpu_plan *plan, size_t groups,
-                        gpu_arguments *list, int attempt);
+                        gpu_arguments *list, int *attempts);
 
 #endif

@@ -51,6 +51,13 @@ static int check_number(lua_State *L) {
   return 1;
 }
 
+static int check_callable(lua_State *L) {
+  int index = take_position(L);
+  gpu_lua_check_callable(L, index);
+  lua_settop(L, index);
+  return 1;
+}
+
 static int check_shape(lua_State *L) {
   gpu_layout layout = {.type = gpu_lua_check_type(L, 1)};
   lua_remove(L, 1);
@@ -115,7 +122,9 @@ static int find_caller(lua_State *L) {
   lua_Debug caller;
   gpu_family_find_caller(L, &caller);
   lua_pushfstring(L, "%s:%d", caller.short_src, caller.currentline);
-  return 1;
+  lua_pushstring(L, caller.short_src);
+  lua_pushinteger(L, caller.currentline);
+  return 3;
 }
 
 const luaL_Reg gpu_check_primitives[] = {{"check_buffer", check_buffer},
@@ -125,6 +134,7 @@ const luaL_Reg gpu_check_primitives[] = {{"check_buffer", check_buffer},
                                          {"check_type", check_type},
                                          {"check_integer", check_integer},
                                          {"check_number", check_number},
+                                         {"check_callable", check_callable},
                                          {"check_shape", check_shape},
                                          {"check_no_more", check_no_more},
                                          {"type_name", type_name},

@@ -4,6 +4,7 @@
 #include "lua/buffer/element.h"
 #include "lua/buffer/transfer.h"
 #include "lua/dispatch/applied.h"
+#include "lua/dispatch/cells.h"
 #include "lua/dispatch/schedule.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@
 #define MOST_VALUES 8 /* that a rule takes */
 #define CPU_GROUPS 64 /* at least, where it can: the function may be slow and its buffer short */
 #define CPU_STEPS 512 /* at most, for each of them */
+#define MOST_DERIVATIVES 16
 #define NUMBER GPU_TYPE_COUNT
 
 typedef struct variant {
@@ -24,6 +26,7 @@ typedef struct variant {
 struct gpu_rule {
   gpu_type result, types[MOST_VALUES];
   int count, description; /* that is a reference in the registry */
+  bool fuses, doubles;
   variant *variants;
 };
 
@@ -42,6 +45,7 @@ typedef struct {
   gpu_schedule schedule;
   gpu_walk walk;
   gpu_arguments arguments;
+  char derivatives[MOST_DERIVATIVES]; /* of a script's function: each is a buffer's place, or 0 */
 } job;
 
 /* The value if it is a buffer. A complex number is the one other userdata, and is smaller. */
@@ -153,8 +157,21 @@ static GPU_RARE variant *add_variant(job *self, gpu_rule *rule) {
   return rule->variants = made;
 }
 
+/* Where the device has no f64, the error is due now. */
+static GPU_RARE bool hold(const job *self, const gpu_rule *rule, int result) {
+  lua_State *L = self->L;
+  if (!rule->fuses || (rule->doubles && !self->context->device->f64)) return false;
+  luaL_checkstack(L, MOST_VALUES + LUA_MINSTACK, NULL);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, rule->description);
+  lua_pushvalue(L, result);
+  for (int index = self->first; index <= self->last; index++) lua_pushvalue(L, index);
+  return gpu_cells_hold(L, self->state, rule->count + 2);
+}
+
+/* The result is on top. */
 static void run_rule(job *self, gpu_rule *rule, const gpu_buffer *result) {
   if (result->bytes == 0) return;
+  if (gpu_lua_is_holding(self->state) && hold(self, rule, lua_gettop(self->L))) return;
   choose(self, result, false);
   variant *found = rule->variants;
   while (found && (found->context != self->context || found->numbers != self->number_bits ||
@@ -224,9 +241,9 @@ static int apply(lua_State *L) {
     return 1;
   }
   bool staged = has_hazard(&self, NULL, target);
+  lua_pushvalue(L, 2);
   run_rule(&self, rule,
-           staged ? gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false)
-                  : target);
+           staged ? gpu_lua_push_buffer(L, self.state, self.context, &self.layout, false) : target);
   if (staged) deliver(&self, 2);
   lua_settop(L, 2);
   return 1;
@@ -241,6 +258,10 @@ static int make_rule(lua_State *L) {
     lua_rawgeti(L, -1, n + 1);
     rule->types[n] = gpu_lua_check_type(L, -1);
   }
+  lua_getfield(L, 1, "fuses");
+  lua_getfield(L, 1, "width");
+  rule->fuses = lua_toboolean(L, -2);
+  rule->doubles = lua_isstring(L, -1) && gpu_type_named(lua_tostring(L, -1)) == GPU_F64;
   lua_pushvalue(L, 1);
   rule->description = luaL_ref(L, LUA_REGISTRYINDEX);
   lua_settop(L, 2);
@@ -252,12 +273,16 @@ static int make_rule(lua_State *L) {
 /* A script's function takes any count of numbers, so its key lists which values are those. */
 typedef struct {
   gpu_schedule schedule;
+  char derivatives[MOST_DERIVATIVES];
   unsigned char places[GPU_MAX_INPUTS * sizeof(int) + sizeof(int)];
   const job *job;
 } function_key;
 
 static void describe_function(lua_State *L, const void *key) {
-  describe(L, ((const function_key *)key)->job);
+  const job *self = ((const function_key *)key)->job;
+  describe(L, self);
+  lua_pushlstring(L, self->derivatives, sizeof self->derivatives);
+  lua_setfield(L, -2, "derivatives");
 }
 
 static gpu_plan *find_plan(job *self, const gpu_buffer *target, bool filters) {
@@ -268,25 +293,28 @@ static gpu_plan *find_plan(job *self, const gpu_buffer *target, bool filters) {
   for (int index = self->first, n = 1; index <= self->last; index++)
     if (buffer_at(self->L, index)) places[n++] = index;
   memcpy(key.places, places, sizeof places);
+  memcpy(key.derivatives, self->derivatives, sizeof key.derivatives);
   gpu_applied_find(self->L, self->state, self->context, &key,
-                   sizeof key.schedule + (size_t)(self->count + 1) * sizeof(int),
+                   offsetof(function_key, places) + (size_t)(self->count + 1) * sizeof(int),
                    describe_function);
   return gpu_lua_plan_applied(self->L, self->state, self->last, false);
 }
 
 /* False if the function now gives another type: allocating can run a finalizer that changes it. */
 static bool run_function(job *self, const gpu_buffer *result) {
-  for (int attempt = 0; result->bytes > 0; attempt++) {
+  for (int attempt = 0; result->bytes > 0;) {
     gpu_plan *plan = gpu_lua_plan_applied(self->L, self->state, self->last, true);
     if (plan->result != result->layout.type) return false;
     size_t groups = list_arguments(self, result, plan->lanes);
-    if (gpu_applied_launch(self->L, self->state, plan, groups, &self->arguments, attempt)) break;
+    if (plan->object->at_home) plan->object->at_home->redraws = self->derivatives[0] != 0;
+    if (gpu_applied_launch(self->L, self->state, plan, groups, &self->arguments, &attempt)) break;
   }
   return true;
 }
 
-static int map(lua_State *L) {
+static int map_derivatives(lua_State *L, const char *derivatives) {
   job self;
+  memcpy(self.derivatives, derivatives, sizeof self.derivatives);
   int last = lua_gettop(L), kept = last + 1;
   lua_pushvalue(L, 1);
   const gpu_buffer *target = begin_primitive(&self, L, NULL, kept, last);
@@ -300,8 +328,7 @@ static int map(lua_State *L) {
     } while (!run_function(&self,
                            gpu_lua_push_buffer(L, self.state, self.context, &self.layout, false)));
   } else if (has_hazard(&self, plan, target)) {
-    const gpu_buffer *stage =
-        gpu_lua_push_temporary(L, self.state, self.context, &self.layout, false);
+    const gpu_buffer *stage = gpu_lua_push_buffer(L, self.state, self.context, &self.layout, false);
     find_plan(&self, stage, false);
     run_function(&self, stage);
     deliver(&self, kept);
@@ -311,5 +338,20 @@ static int map(lua_State *L) {
   return 1;
 }
 
+static int map(lua_State *L) {
+  return map_derivatives(L, (char[MOST_DERIVATIVES]){0});
+}
+
+static int derive(lua_State *L) {
+  char derivatives[MOST_DERIVATIVES] = {0};
+  if (lua_rawlen(L, 1) > MOST_DERIVATIVES)
+    gpu_lua_fail(L, GPU_NOT_SUPPORTED, "map has %d derivatives at most", MOST_DERIVATIVES);
+  for (int n = 0; lua_rawgeti(L, 1, n + 1) != LUA_TNIL; n++, lua_pop(L, 1))
+    derivatives[n] = (char)lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  lua_remove(L, 1);
+  return map_derivatives(L, derivatives);
+}
+
 const luaL_Reg gpu_elementwise_primitives[] = {
-    {"rule", make_rule}, {"apply", apply}, {"map", map}, {NULL, NULL}};
+    {"rule", make_rule}, {"apply", apply}, {"map", map}, {"derive", derive}, {NULL, NULL}};

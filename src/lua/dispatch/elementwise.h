@@ -12,7 +12,7 @@ typedef struct gpu_rule gpu_rule;
  * they are live buffers of `context` that broadcast, and numbers that their types hold. */
 bool gpu_rule_try(lua_State *L, gpu_state *state, gpu_rule *rule, gpu_context *context);
 
-/* The primitives `rule`, `apply` and `map`. */
+/* The primitives `rule`, `apply`, `map` and `derive`. */
 extern const luaL_Reg gpu_elementwise_primitives[];
 
 #endif

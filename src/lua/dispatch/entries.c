@@ -1,6 +1,7 @@
 #include "lua/dispatch/entries.h"
 
 #include "lua/buffer/methods.h"
+#include "lua/buffer/tape.h"
 #include "lua/complex.h"
 #include "lua/dispatch/elementwise.h"
 #include "lua/dispatch/primitives.h"
@@ -129,9 +130,17 @@ static GPU_RARE int run(lua_State *L, gpu_state *state, const door *self, int co
   return finish(L, lua_pcallk(L, count + (self->first > 0), LUA_MULTRET, 0, count, finish), count);
 }
 
+/* gpu.math.min is another operation than b:min. */
+static GPU_RARE int tell_tape(lua_State *L, gpu_state *state, const gpu_entry *entry) {
+  char name[64];
+  snprintf(name, sizeof name, "%s%s", strcmp(entry->group, "fronted") ? "" : "math.", entry->name);
+  return gpu_lua_tell_tape(L, state, name);
+}
+
 int gpu_lua_operate(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   const door *self = lua_touserdata(L, lua_upvalueindex(DOOR));
+  if (gpu_lua_has_tape(state) && self->entry) return tell_tape(L, state, self->entry);
   int count = lua_gettop(L);
   gpu_context *context;
   uint64_t signature = self->shortcuts ? sign(L, state, count, &context) : 0;
@@ -161,6 +170,16 @@ static int remember(lua_State *L) {
   return 1;
 }
 
+static int call_exposed(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  return call_routine(L, lua_gettop(L) - 1);
+}
+
+static int expose(lua_State *L) {
+  lua_pushcclosure(L, call_exposed, 1);
+  return 1;
+}
+
 void gpu_lua_push_operation(lua_State *L, gpu_state *state, const gpu_entry *entry,
                             lua_CFunction front) {
   lua_pushnil(L);
@@ -169,8 +188,9 @@ void gpu_lua_push_operation(lua_State *L, gpu_state *state, const gpu_entry *ent
 
 static int open_primitives(lua_State *L) {
   gpu_primitives_open(L);
-  gpu_lua_set_functions(L, gpu_lua_any_state(L),
-                        (const luaL_Reg[]){{"remember", remember}, {NULL, NULL}});
+  gpu_lua_set_functions(
+      L, gpu_lua_any_state(L),
+      (const luaL_Reg[]){{"remember", remember}, {"expose", expose}, {NULL, NULL}});
   return 1;
 }
 

@@ -13,6 +13,14 @@ void gpu_arguments_add_buffer(gpu_arguments *list, const gpu_buffer *buffer) {
   gpu_arguments_add_word(list, shifted ? buffer->offset / gpu_type_sizes[buffer->layout.type] : 0);
 }
 
+bool gpu_arguments_settle(lua_State *L, const gpu_arguments *list, const gpu_kernel *kernel) {
+  for (int i = 0; i < list->count; i++)
+    if (list->buffers[i] && gpu_buffer_is_live(list->buffers[i]) &&
+        gpu_lua_settle(L, list->buffers[i]->block, kernel->parameters[i].writable))
+      return true;
+  return false;
+}
+
 void gpu_arguments_resolve(lua_State *L, gpu_arguments *list, gpu_block **blocks) {
   for (int i = 0; i < list->count; i++) {
     const gpu_buffer *buffer = list->buffers[i];
@@ -63,6 +71,7 @@ gpu_kernel *gpu_dispatch_open(lua_State *L, gpu_state *state, gpu_context *conte
 
 void gpu_dispatch_launch(lua_State *L, gpu_kernel *kernel, size_t groups, gpu_arguments *list) {
   gpu_context *context = kernel->module->context;
+  while (gpu_arguments_settle(L, list, kernel)) continue;
   gpu_lua_ready(L, context);
   if (kernel->status) {
     list->buffers[list->count] = NULL;

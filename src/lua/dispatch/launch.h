@@ -26,6 +26,9 @@ static inline void gpu_arguments_add_word(gpu_arguments *list, uint64_t word) {
 /* A buffer, which may be NULL, is its memory and then the index of its first element there. */
 void gpu_arguments_add_buffer(gpu_arguments *list, const gpu_buffer *buffer);
 
+/* As gpu_lua_settle, for the first of the buffers that needs it. */
+bool gpu_arguments_settle(lua_State *L, const gpu_arguments *list, const gpu_kernel *kernel);
+
 /* Fills in the buffers' memory, which must still be live, and gives each argument's block. */
 void gpu_arguments_resolve(lua_State *L, gpu_arguments *list, gpu_block **blocks);
 

@@ -5,8 +5,10 @@
 #include "lua/buffer/element.h"
 #include "lua/buffer/shape.h"
 #include "lua/buffer/table.h"
+#include "lua/buffer/tape.h"
 #include "lua/buffer/transfer.h"
 #include "lua/dispatch/applied.h"
+#include "lua/dispatch/cells.h"
 #include "lua/dispatch/checks.h"
 #include "lua/dispatch/elementwise.h"
 #include "lua/dispatch/product.h"
@@ -46,20 +48,13 @@ static int layout(lua_State *L) {
   return 3;
 }
 
-static void read_strides(lua_State *L, int index, int rank, ptrdiff_t *strides) {
-  for (int d = 0; d < rank; d++, lua_pop(L, 1)) {
-    lua_rawgeti(L, index, d + 1);
-    strides[d] = (ptrdiff_t)lua_tointeger(L, -1);
-  }
-}
-
 static int view(lua_State *L) {
   gpu_type own = buffer_at(L, 1)->layout.type;
   gpu_layout made = {.type = lua_isnoneornil(L, 5) ? own : gpu_lua_check_type(L, 5)};
   ptrdiff_t strides[GPU_MAX_RANK];
   gpu_lua_read_lengths(L, 2, &made);
   bool dense = !lua_istable(L, 3);
-  if (!dense) read_strides(L, 3, made.rank, strides);
+  if (!dense) gpu_lua_read_strides(L, 3, made.rank, strides);
   gpu_lua_push_view(L, gpu_lua_state(L), 1, &made,
                     (ptrdiff_t)((size_t)lua_tointeger(L, 4) * gpu_type_sizes[own]),
                     dense ? NULL : strides);
@@ -72,7 +67,7 @@ static int merge(lua_State *L) {
   gpu_walk walk;
   gpu_walk_begin(&walk, &operand.layout);
   for (int index = 3; lua_istable(L, index); index++) {
-    read_strides(L, index, walk.rank, operand.strides);
+    gpu_lua_read_strides(L, index, walk.rank, operand.strides);
     gpu_walk_add(&walk, &operand);
   }
   gpu_walk_merge(&walk, lua_toboolean(L, 1));
@@ -96,20 +91,11 @@ static int broadcasts(lua_State *L) {
   return 2;
 }
 
-static int make(lua_State *L, bool temporary) {
+static int make(lua_State *L) {
   gpu_layout made = {.type = gpu_lua_check_type(L, 2)};
   gpu_lua_read_lengths(L, 3, &made);
-  (temporary ? gpu_lua_push_temporary : gpu_lua_push_buffer)(
-      L, gpu_lua_state(L), lua_touserdata(L, 1), &made, lua_toboolean(L, 4));
+  gpu_lua_push_buffer(L, gpu_lua_state(L), lua_touserdata(L, 1), &made, lua_toboolean(L, 4));
   return 1;
-}
-
-static int make_new(lua_State *L) {
-  return make(L, false);
-}
-
-static int make_temporary(lua_State *L) {
-  return make(L, true);
 }
 
 static int discard(lua_State *L) {
@@ -121,7 +107,7 @@ static int from_table(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   gpu_layout made = {.type = gpu_lua_check_type(L, 3)};
   gpu_lua_measure_table(L, 2, &made);
-  gpu_lua_push_temporary(L, state, lua_touserdata(L, 1), &made, false);
+  gpu_lua_push_buffer(L, state, lua_touserdata(L, 1), &made, false);
   gpu_lua_read_table(L, state, 2, &made, lua_gettop(L), true);
   return 1;
 }
@@ -225,7 +211,7 @@ static int launch_function(lua_State *L) {
   int attempt = 0;
   do plan = gpu_lua_plan_applied(L, state, GPU_CALL_FUNCTION, groups > 0);
   while (groups > 0 && plan->result == buffer_at(L, 6)->layout.type &&
-         !gpu_applied_launch(L, state, plan, groups, &list, attempt++));
+         !gpu_applied_launch(L, state, plan, groups, &list, &attempt));
   lua_pushstring(L, gpu_type_names[plan->result]);
   return 1;
 }
@@ -236,11 +222,19 @@ static int quotient(lua_State *L) {
   return 1;
 }
 
-static int draw(lua_State *L) {
-  gpu_session *session = &gpu_lua_state(L)->session;
-  lua_pushinteger(L, (lua_Integer)session->seed);
-  lua_pushinteger(L, (lua_Integer)session->draws++);
-  return 2;
+/* Core then supplies the seed and the draw, anew at each replay of a recording. */
+static int make_random(lua_State *L) {
+  gpu_kernel *kernel = lua_touserdata(L, 1);
+  if (kernel) {
+    kernel->seed = 4;
+    kernel->draw = 5;
+  }
+  return 0;
+}
+
+static int skip_draw(lua_State *L) {
+  gpu_lua_state(L)->session.draws++;
+  return 0;
 }
 
 int gpu_primitives_open(lua_State *L) {
@@ -250,8 +244,8 @@ int gpu_primitives_open(lua_State *L) {
                                  {"view", view},
                                  {"merge", merge},
                                  {"broadcasts", broadcasts},
-                                 {"new", make_new},
-                                 {"temporary", make_temporary},
+                                 {"new", make},
+
                                  {"discard", discard},
                                  {"from_table", from_table},
                                  {"copy", copy},
@@ -263,7 +257,8 @@ int gpu_primitives_open(lua_State *L) {
                                  {"kernels", open_kernels},
                                  {"launch", launch},
                                  {"launch_function", launch_function},
-                                 {"draw", draw},
+                                 {"make_random", make_random},
+                                 {"skip_draw", skip_draw},
                                  {"quotient", quotient},
                                  {"offer_product", gpu_lua_offer_product},
                                  {NULL, NULL}};
@@ -272,6 +267,8 @@ int gpu_primitives_open(lua_State *L) {
   lua_newtable(L);
   gpu_lua_set_functions(L, state, own);
   gpu_lua_set_functions(L, state, gpu_check_primitives);
+  gpu_lua_set_functions(L, state, gpu_tape_primitives);
+  gpu_lua_set_functions(L, state, gpu_cell_primitives);
   gpu_lua_set_functions(L, state, gpu_elementwise_primitives);
   lua_pushcfunction(L, gpu_lua_identity);
   lua_setfield(L, -2, "identity");

@@ -24,6 +24,12 @@ static gpu_matrices read_matrices(lua_State *L, const gpu_buffer *buffer, int fi
 
 int gpu_lua_offer_product(lua_State *L) {
   const gpu_state *state = gpu_lua_state(L);
+  if (gpu_session_recording(&state->session)) {
+    lua_pushliteral(L, "a recording holds only kernels");
+    return 1;
+  }
+  for (int index = RIGHT; index >= RESULT; index--)
+    gpu_lua_settle_buffer(L, gpu_lua_check_buffer(L, state, index), index == RESULT);
   gpu_lua_ready(L, gpu_lua_check_buffer(L, state, RESULT)->block->context);
   const gpu_buffer *result = gpu_lua_check_buffer(L, state, RESULT);
   const gpu_buffer *a = gpu_lua_check_buffer(L, state, LEFT);

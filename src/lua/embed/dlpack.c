@@ -2,6 +2,7 @@
 #include "format/dlpack.h"
 
 #include "core/device/choice.h"
+#include "lua/buffer/tape.h"
 #include "lua/embed/host.h"
 
 #include <stdlib.h>
@@ -136,8 +137,10 @@ static void delete_loan(gpu_tensor *tensor) {
 struct DLManagedTensorVersioned *luagpu_todlpack(lua_State *L, int index) {
   index = lua_absindex(L, index);
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, gpu_host_state(L), index);
+  gpu_lua_settle_buffer(L, buffer, true);
   const gpu_layout *layout = &buffer->layout;
   gpu_block *block = buffer->block;
+  gpu_lua_check_constant(L, gpu_host_state(L), block, "the host");
   gpu_lua_ready(L, block->context);
   const gpu_context *context = block->context;
   if (block->pinned || block->module)

@@ -2,6 +2,7 @@
 #include "lua/embed/host.h"
 
 #include "backend/list.h"
+#include "lua/buffer/tape.h"
 #include "lua/module.h"
 
 #include <string.h>
@@ -120,6 +121,7 @@ void luagpu_pushbuffer(lua_State *L, int device, const luagpu_Memory *memory) {
 /* A luagpu_Memory has no strides. */
 static const gpu_buffer *check_dense(lua_State *L, int index) {
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, gpu_host_state(L), index);
+  gpu_lua_check_constant(L, gpu_host_state(L), buffer->block, "the host");
   if (buffer->strided)
     gpu_lua_bad_argument(L, index,
                          "a dense buffer expected, got a view with strides; pass its clone()");

@@ -62,7 +62,7 @@ static GPU_FLAT int launch(lua_State *L) {
     if (!plan->object) {
       gpu_lua_build_variant(&self, plan);
     } else if (gpu_lua_queue_plan(L, self.state, plan, &self.launch, self.given.group[0] != 0,
-                                  attempt++)) {
+                                  &attempt)) {
       return 0;
     }
   }

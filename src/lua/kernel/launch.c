@@ -5,6 +5,7 @@
 #include "core/queue/launch.h"
 #include "lua/buffer/buffer.h"
 #include "lua/buffer/element.h"
+#include "lua/buffer/tape.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -230,7 +231,8 @@ static _Noreturn void refuse_buffer(const call *self, int index, const gpu_kerne
            typed ? gpu_type_names[parameter->type] : "", typed ? " " : "", name,
            buffer ? gpu_type_names[buffer->layout.type] : gpu_lua_type_name(self->L, index),
            buffer ? " buffer" : "");
-  case FREED: refuse(self, index, "the buffer for '%s' has been freed", name);
+  case FREED:
+    refuse(self, index, "the buffer for '%s' has been freed%s", name, gpu_buffer_advice(buffer));
   case PINNED:
     refuse(self, index, "the buffer for '%s' is pinned host memory; write it to a device buffer",
            name);
@@ -308,6 +310,10 @@ static bool read_arguments(lua_State *L, const gpu_state *state, call *self,
     if (parameter->kind == GPU_PARAMETER_POINTER) {
       const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
       if (judge(buffer, parameter, context) == FITS) {
+        if (gpu_lua_settle(L, buffer->block, parameter->writable)) {
+          i = -1; /* a finalizer may have freed an earlier one */
+          continue;
+        }
         *argument = (gpu_argument){
             GPU_ARGUMENT_MEMORY, buffer->bytes, NULL, {buffer->block->handle, buffer->offset}};
         self->blocks[i] = buffer->block;
@@ -348,6 +354,9 @@ GPU_FLAT int gpu_kernel_launch(lua_State *L) {
     gpu_context *context = kernel->module->context;
     gpu_lua_ready(L, context);
     if (!has_items) return 0;
+    for (int i = 0; state->taping.guards && i < given; i++)
+      if (self.arguments[i].kind == GPU_ARGUMENT_MEMORY)
+        gpu_lua_guard_block(L, state, self.blocks[i], "a kernel");
     if (is_row) self.launch = (gpu_launch){.dimensions = 1, .size = {(size_t)items, 1, 1}};
     self.launch.arguments = self.arguments;
     self.launch.count = given;

@@ -1,6 +1,7 @@
 #include "lua/kernel/queue.h"
 
 #include "core/queue/launch.h"
+#include "lua/buffer/tape.h"
 
 #define ROW 32 /* neighbours along the last index that read memory together */
 
@@ -49,13 +50,14 @@ static int32_t shared_count(lua_State *L, const gpu_plan *plan, int step) {
 }
 
 /* OpenCL takes a view as its block, and the kernel adds the offset. */
-static void fill_arguments(lua_State *L, gpu_plan *plan) {
+static void fill_arguments(lua_State *L, const gpu_state *state, gpu_plan *plan) {
   bool whole_blocks = !plan->context->backend->has.offset_arguments;
   for (int i = 0; i < plan->count; i++) {
     gpu_source_of_argument *source = &plan->sources[i];
     gpu_argument *argument = &plan->arguments[i];
     if (source->kind == GPU_SOURCE_BUFFER) {
       const gpu_buffer *buffer = plan->reads[source->index].buffer;
+      gpu_lua_check_constant(L, state, buffer->block, "a kernel, or an upvalue of its function,");
       plan->blocks[i] = buffer->block;
       argument->memory = (gpu_memory){buffer->block->handle, whole_blocks ? 0 : buffer->offset};
     } else if (source->kind == GPU_SOURCE_SHARED) {
@@ -83,19 +85,24 @@ static GPU_RARE bool queue_with_tables(const gpu_text *words, gpu_plan *plan,
 }
 
 bool gpu_lua_queue_plan(lua_State *L, gpu_state *state, gpu_plan *plan, gpu_launch *launch,
-                        bool group_given, int attempt) {
+                        bool group_given, int *attempts) {
   gpu_context *context = plan->context;
   gpu_kernel *kernel = plan->object->at_home;
   gpu_error error;
   if (!kernel) return luaL_error(L, GPU_KERNEL_COLLECTED);
+  for (int i = 0; i < plan->count; i++)
+    if (plan->sources[i].kind == GPU_SOURCE_BUFFER &&
+        gpu_lua_settle(L, plan->reads[plan->sources[i].index].buffer->block,
+                       kernel->parameters[i].writable))
+      return false;
   gpu_lua_ready(L, context);
-  fill_arguments(L, plan);
+  fill_arguments(L, state, plan);
   launch->translated = kernel->translated;
   if (group_given && !gpu_launch_shape(kernel, launch, &error))
     gpu_lua_bad_argument_to(L, 1, kernel->name, error.text);
   if (plan->has_tables ? queue_with_tables(&state->table_words, plan, launch, &error)
                        : gpu_launch_queue(kernel, launch, plan->blocks, &error))
     return true;
-  gpu_lua_recover(L, context, &error, attempt);
+  gpu_lua_recover(L, context, &error, (*attempts)++);
   return false;
 }

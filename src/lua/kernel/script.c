@@ -37,7 +37,8 @@ static void describe_buffer(lua_State *L, const gpu_buffer *buffer) {
   gpu_lua_set_boolean(L, "strided", buffer->strided);
   gpu_lua_set_boolean(L, "repeats", buffer->repeats);
   if (!gpu_buffer_is_live(buffer)) {
-    gpu_lua_set_text(L, "problem", "has been freed");
+    gpu_lua_set_text(L, "problem",
+                     buffer->expired ? "has been freed" GPU_EXPIRED : "has been freed");
   } else if (buffer->block->pinned) {
     gpu_lua_set_text(L, "problem", "is pinned host memory; write it to a device buffer");
   } else {

@@ -122,7 +122,7 @@ local function in_parts(product, kernel, groups, span, walk, ...)
     b = { batch = { 0 }, across = 0, step = 0 },
   }, true)
   return function(result, a, b)
-    local partials = primitives.temporary(context, computed, parts * outputs)
+    local partials = primitives.new(context, computed, parts * outputs)
     launch(kernel, groups * parts, result, partials, a, b, words)
     add(result, partials, partials)
     primitives.discard(partials)

@@ -40,7 +40,7 @@ local function describe(product, factor, side)
     lead = shape[#shape],
     apart = apart == 0 and 0 or side * k,
     copy = function(buffer)
-      local copy = primitives.temporary(devices.of(buffer).context, buffer.type, shape)
+      local copy = primitives.new(devices.of(buffer).context, buffer.type, shape)
       local view = primitives.view(buffer, shape, strides)
       primitives.copy(copy, view)
       view:free()
@@ -85,7 +85,7 @@ function library.plan(product)
     if second then
       primitives.discard(second)
     end
-    if reason then
+    if level then
       local message = "matmul on " .. product.device.id .. " uses the built-in kernel: " .. reason
       is_declined = level == "info" -- a failure may pass, but what is not supported stays so
       if not logged[message] then

@@ -164,10 +164,9 @@ function launches.chain(task, count, make)
     return passes[1]
   end
   local context, total = task.device.context, task.rows * task.length
-  local temporary, discard = primitives.temporary, primitives.discard
+  local new, discard = primitives.new, primitives.discard
   local function make_pair()
-    return temporary(context, task.element, total),
-      task.positions and temporary(context, task.position, total)
+    return new(context, task.element, total), task.positions and new(context, task.position, total)
   end
   return function(values, positions, keys, given, ...)
     local next_keys, next_given = make_pair()

@@ -7,7 +7,7 @@ local primitives = require "gpu.array.primitives"
 local types = require "gpu.array.types"
 
 local divide_up, launch = devices.divide_up, primitives.launch
-local temporary, discard = primitives.temporary, primitives.discard
+local new, discard = primitives.new, primitives.discard
 
 local radix = {}
 
@@ -72,9 +72,9 @@ local function plan_dense(task)
     end
   end)
   return function(values, positions, keys, given)
-    local fine = temporary(context, task.position, rows * parts * DIGITS)
-    local coarse = levels > 0 and temporary(context, task.position, rows * bands * DIGITS)
-    local top = levels > 1 and temporary(context, task.position, rows * DIGITS)
+    local fine = new(context, task.position, rows * parts * DIGITS)
+    local coarse = levels > 0 and new(context, task.position, rows * bands * DIGITS)
+    local top = levels > 1 and new(context, task.position, rows * DIGITS)
     run(values, positions, keys, given, fine, coarse, top)
     discard(fine)
     if coarse then
@@ -133,12 +133,12 @@ function radix.plan(task)
   return function(values, positions, keys, given)
     local source, sorted, moved = keys, values, positions
     if gathers or is_one_pass and values == keys and not spreads then
-      source = temporary(context, task.element, total)
+      source = new(context, task.element, total)
       gather(source, keys)
     end
     if spreads then
-      sorted = values and temporary(context, task.element, total)
-      moved = positions and temporary(context, "i64", total)
+      sorted = values and new(context, task.element, total)
+      moved = positions and new(context, "i64", total)
     end
     sort(sorted, moved, source, given)
     copies.release(source, keys)

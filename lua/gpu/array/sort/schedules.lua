@@ -8,7 +8,7 @@ local radix = require "gpu.array.sort.radix"
 local types = require "gpu.array.types"
 
 local divide_up, launch, vary = devices.divide_up, primitives.launch, launches.vary
-local temporary, discard = primitives.temporary, primitives.discard
+local new, discard = primitives.new, primitives.discard
 
 local schedules = {}
 
@@ -78,16 +78,16 @@ local function plan_selection(task)
   local gather_groups = divide_up(rows * candidates, group * steps)
 
   return function(values, positions, keys)
-    local firsts = temporary(context, task.element, rows * chunks)
-    local chosen = temporary(context, "u64", rows * keep)
+    local firsts = new(context, task.element, rows * chunks)
+    local chosen = new(context, "u64", rows * keep)
     launch(find, find_groups, firsts, false, keys, false, find_words)
     choose(false, chosen, firsts, false)
     discard(firsts)
     if arrange then
       arrange(chosen, false, chosen, false)
     end
-    local gathered = temporary(context, task.element, rows * candidates)
-    local given = temporary(context, task.position, rows * candidates)
+    local gathered = new(context, task.element, rows * candidates)
+    local given = new(context, task.position, rows * candidates)
     launch(gather, gather_groups, gathered, given, keys, false, gather_words, chosen)
     finish(values, positions, gathered, given)
     discard(chosen)

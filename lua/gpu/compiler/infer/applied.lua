@@ -13,6 +13,7 @@ local numbers = require "gpu.compiler.infer.numbers"
 ---@field result? string the type that is asked for; to `reduce`, all but `bool` mean its floats
 ---@field place? gpu.compiler.Place of the call, where the function is a built-in
 ---@field group integer items in a group
+---@field derivatives? string each byte but 0 is the place of a buffer to differentiate by
 
 local applied = {}
 

@@ -1,0 +1,120 @@
+-- What shares a kernel, and each schedule of those kernels.
+local check = require "spec.support.check"
+local devices = require "spec.support.devices"
+local gpu = require "gpu"
+
+local function count_launches(f, ...)
+  local count = 0
+  for _, row in ipairs(gpu.profile(f, ...)) do
+    count = count + (row.kind == "kernel" and row.count or 0)
+  end
+  return count
+end
+
+local function softmax(x)
+  local e = (x - x:max(-1)):exp()
+  return e / e:sum(-1)
+end
+
+devices.each(function(device)
+  local function normal(...)
+    return device:normal("f32", ...)
+  end
+
+  local function holds(launches, f, ...)
+    local fused = gpu.fuse(f)
+    assert.is_true(gpu.allclose(fused(...), f(...), { rtol = 1e-4, atol = 1e-4 }))
+    local count = count_launches(fused, ...)
+    assert(count >= 1 and count <= launches, tostring(gpu.profile(fused, ...)))
+  end
+
+  before_each(function()
+    gpu.randomseed(7)
+  end)
+
+  it("runs a formula as one kernel, which a profile names by its lines", function()
+    local line = debug.getinfo(1, "l").currentline
+    local function formula(x, y)
+      local length = (x * x + y * y) ^ 0.5
+      return length * 0.5 + 1
+    end
+    local x = normal(2100)
+    holds(1, formula, x, normal(2100))
+    holds(1, formula, x:sub(2), normal(1))
+    local name = ("kernels_spec.lua:%d-%d (fused)"):format(line + 2, line + 3)
+    assert.equal(name, gpu.profile(gpu.fuse(formula), x, x)[1].name)
+  end)
+
+  it("fuses through views and broadcasts", function()
+    holds(1, function(m, row)
+      return (m * 2):t():flip(1):sub(2) + (row:exp() + 1):reshape(2, 3):t()[{ {}, 2 }]:reshape(3)
+    end, normal(3, 5), normal(6))
+  end)
+
+  it("runs a softmax, a layer norm and a cross-entropy of rows as one kernel each", function()
+    for _, shape in ipairs { { 70, 3 }, { 3, 300 }, { 2, 2500 } } do
+      local x, y = normal(table.unpack(shape)), normal(table.unpack(shape))
+      holds(1, softmax, x)
+      holds(1, function()
+        return (x - x:mean(2)) / (x:var(2) + 1e-5):sqrt() * y[1]
+      end)
+      holds(1, function()
+        return (x * 2):logsumexp(2) - (x * y):sum(2) + (x + y):softmax():max(2)
+      end)
+    end
+  end)
+
+  it("fuses into the reductions of columns, and of a few long lines", function()
+    local long = normal(devices.is_simulated(device) and 40000 or 400000)
+    holds(2, function()
+      return (long * long + 1):mean { buffer = true }
+    end)
+    holds(2, function()
+      return (-long:abs()):argmax(1)
+    end)
+    holds(4, function()
+      return (long:reshape(-1, 40) * 2):mean(1) + 1
+    end)
+  end)
+
+  it("updates many small buffers in one launch", function()
+    local weights = check.list(6, function(n)
+      return { value = device:buffer("f32", n * n):fill(n), speed = device:buffer("f32", n * n) }
+    end)
+    local step = gpu.fuse(function(rate)
+      for _, w in ipairs(weights) do
+        w.speed:write(w.speed * 0.5 + w.value)
+        w.value:write(w.value - rate * w.speed)
+      end
+    end)
+    step(0.5)
+    assert.equal(1, count_launches(step, 0.25))
+    for n, w in ipairs(weights) do
+      assert.same({ n, n / 4, n / 4 }, { w.speed:max(), w.value:min(), w.value:max() })
+    end
+  end)
+
+  it("rounds wherever the plain operations do", function()
+    local x = normal(64)
+    local function f()
+      return ((x * 1000):convert("f16") * 3):convert "f32" + (x * x - x * x) + (x * 9):convert "i8"
+    end
+    assert.same(f():totable(), gpu.fuse(f)():totable())
+  end)
+
+  it("compiles nothing for a new number or a new size", function()
+    local fused = gpu.fuse(function(x, scale)
+      return (x * scale + 11):tanh() - x
+    end)
+    local small, large = normal(5), normal(5000)
+    local function count_compilations(...)
+      local arguments = { ... }
+      local log = table.concat(check.logged(function()
+        fused(table.unpack(arguments))
+      end))
+      return select(2, log:gsub("info: ", ""))
+    end
+    assert.equal(1, count_compilations(small, 1.5))
+    assert.equal(0, count_compilations(large, 0.25))
+  end)
+end)
