@@ -247,7 +247,8 @@ function reducing.prepare(reduction, device, lines, operands, result)
   if lines.count == 0 or reduction.spread and lines.length == 0 then
     return function() end
   end
-  local used = { result, reduction.taken, reduction.types[1], table.unpack(operands) } ---@type any[]
+  ---@type any[]
+  local used = { result, reduction.taken, reduction.types[1], table.unpack(operands) }
   local job = { reduction = reduction, lines = lines, result = result }
   job.width = types.width(table.unpack(used))
   local fuses = lines.length > 0

@@ -116,7 +116,7 @@ function nodes.describe(numbers, operation, target, ...)
   node.file, node.line = select(2, primitives.caller())
   if operation.lines then
     local a, b = select(2, ...)
-    fill_reduction(node, operation, numbers + 1, target, a --[[@as any]], b)
+    fill_reduction(node, operation, numbers + 1, target, a --[[@as any]], b or false)
     return node
   end
   node.rule, node.width, node.target = operation, operation.width, access_of(target, shape)
