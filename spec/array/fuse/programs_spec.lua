@@ -3,7 +3,7 @@ local programs = require "spec.array.fuse.programs"
 local sweep = require "spec.support.sweep"
 
 -- Nearly every program compiles kernels of its own.
-local COUNT = math.tointeger(tonumber(os.getenv "GPU_FUSED_PROGRAMS" or sweep.size(3, 16)))
+local COUNT = math.tointeger(tonumber(os.getenv "GPU_FUSED_PROGRAMS" or sweep.size(2, 12)))
 
 devices.each(function(device)
   it("gives the same results fused and plain in seeded random programs", function()

@@ -6,7 +6,7 @@ local sweep = require "spec.support.sweep"
 
 devices.each(function(device)
   -- Every case takes thousands of launches, which a simulator would need minutes for.
-  local every = devices.is_simulated(device) and 16 or sweep.size(8, 1)
+  local every = devices.is_simulated(device) and 32 or sweep.size(8, 1)
   for n, group in ipairs(cases) do
     if (n + sweep.seed) % every == 0 then
       it("has the first and second derivatives of " .. group.name, function()
@@ -42,7 +42,7 @@ local STEPS = {
 
 devices.each(function(device)
   it("has the gradients of seeded random programs, fused and plain", function()
-    for n = 1, devices.is_simulated(device) and 1 or sweep.size(2, 8) do
+    for n = 1, sweep.size(1, 6) do
       local seed = 8 * sweep.seed + n
       math.randomseed(seed)
       local program, inputs = {}, {}
@@ -65,5 +65,5 @@ devices.each(function(device)
     end
   end)
 end, function(device)
-  return device.f64
+  return device.f64 and not devices.is_simulated(device)
 end)

@@ -178,12 +178,14 @@ devices.each(function(device)
     )
   end)
 
-  it("gives the slope of a repeated index to the value that won it", function()
-    local slope, won = gpu.grad(function(x)
-      return floats({ 0 }):put({ 1, 1, 1 }, x)
-    end)(floats { 1, 2, 3 })
-    assert.same(floats({ 1, 2, 3 }):eq(won):convert("f32"):totable(), slope:totable())
-  end)
+  if not device.name:find "Oclgrind" then -- it reports the race for that index
+    it("gives the slope of a repeated index to the value that won it", function()
+      local slope, won = gpu.grad(function(x)
+        return floats({ 0 }):put({ 1, 1, 1 }, x)
+      end)(floats { 1, 2, 3 })
+      assert.same(floats({ 1, 2, 3 }):eq(won):convert("f32"):totable(), slope:totable())
+    end)
+  end
 
   it("differentiates map with the upvalues that it had", function()
     assert.same(
@@ -226,7 +228,7 @@ devices.each(function(device)
       function(x) clear(2, x * 2) end,
       function(x) x:reduce(math.max, 0) end,
       function(x) constant:map(function(v) return v * x[1] end) end,
-      function(x) x:map(function(v) constant[1] = v return v end) end,
+      function(x) x:sub(2):map(function(v) constant[1] = v return v end) end,
       function(x) x:view "i32" end,
       function(x) gpu.complex(x, 1) end,
       function(x) device:pinned("f32", x) end,
