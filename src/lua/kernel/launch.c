@@ -310,6 +310,7 @@ static bool read_arguments(lua_State *L, const gpu_state *state, call *self,
     if (parameter->kind == GPU_PARAMETER_POINTER) {
       const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
       if (judge(buffer, parameter, context) == FITS) {
+        gpu_lua_check_constant(L, state, buffer->block, "a kernel");
         if (gpu_lua_settle(L, buffer->block, parameter->writable)) {
           i = -1; /* a finalizer may have freed an earlier one */
           continue;
@@ -354,9 +355,6 @@ GPU_FLAT int gpu_kernel_launch(lua_State *L) {
     gpu_context *context = kernel->module->context;
     gpu_lua_ready(L, context);
     if (!has_items) return 0;
-    for (int i = 0; state->taping.guards && i < given; i++)
-      if (self.arguments[i].kind == GPU_ARGUMENT_MEMORY)
-        gpu_lua_guard_block(L, state, self.blocks[i], "a kernel");
     if (is_row) self.launch = (gpu_launch){.dimensions = 1, .size = {(size_t)items, 1, 1}};
     self.launch.arguments = self.arguments;
     self.launch.count = given;
