@@ -213,14 +213,6 @@ function primitives.identity(value) end
 ---@return boolean held
 function primitives.hold(job, ...) end
 
----Gives each buffer's block a cell, and adds the other values to the numbers.
----@param blocks (lightuserdata|false)[] by cell
----@param numbers any[]
----@param operation table
----@param ... any its target and its operands
----@return string key with all of them that a plan can depend on, and the script's line
-function primitives.enlist(blocks, numbers, operation, ...) end
-
 ---@param buffer gpu.Buffer
 ---@return integer cell
 ---@return boolean covers it is all of a block that has never been written
@@ -239,12 +231,47 @@ function primitives.liveness(blocks, exact) end
 ---@return gpu.Buffer view
 function primitives.view_cell(block, element, offset, lengths, strides) end
 
+---@param blocks (lightuserdata|false)[] by cell
+---@param cells integer[]
+function primitives.release(blocks, cells) end
+
+---Empties the graph. A block that is still without its values is freed.
 ---@param blocks (lightuserdata|false)[]
----@param cell integer
----@param failed? boolean a block that is still without its values is freed
-function primitives.release(blocks, cell, failed) end
+function primitives.release_all(blocks) end
+
+---@param arguments (gpu.array.Access|gpu.array.Number|integer|false)[] `false` is a buffer to come
+---@return userdata bindings
+function primitives.bind(arguments) end
+
+---@param kernel lightuserdata
+---@param groups integer
+---@param bindings userdata
+---@param blocks (lightuserdata|false)[]
+---@param numbers any[]
+---@param buffer? gpu.Buffer|false
+function primitives.launch_bound(kernel, groups, bindings, blocks, numbers, buffer) end
 
 -- Gradients
+
+---@param records table<lightuserdata, gpu.array.Record>
+---@param value any
+---@return gpu.array.Record? record of its block, if it is a live buffer
+---@return string element of that buffer
+function primitives.find_record(records, value) end
+
+---@param buffer gpu.Buffer
+---@param shape integer[]
+---@return boolean same
+---@return boolean leading it is also dense, and starts where its block does
+function primitives.has_shape(buffer, shape) end
+
+---@param buffer gpu.Buffer
+---@return integer[]
+function primitives.lengths(buffer) end
+
+---@param buffer gpu.Buffer
+---@return gpu.Buffer view of the same elements, in the same layout
+function primitives.alias(buffer) end
 
 ---@return gpu.array.Tape|false tape that hears operations now
 function primitives.tape() end

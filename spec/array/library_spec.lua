@@ -133,6 +133,28 @@ devices.each(function(device)
       assert.equal("library ", run(VIEWS .. script))
     end)
   else
+    it("records the library's products on CUDA, and replays them in their order", function()
+      local script = [[
+        local a, b = operand("f32", 220, 220), operand("f32", 220, 220)
+        local function chain()
+          local left, right = a:matmul(b), b:t():matmul(a)
+          a:write(a + 1)
+          return (left % 3):matmul(right % 2) + a:matmul(b)
+        end
+        local start, wanted = a:clone(), { chain(), chain(), chain() }
+        a:write(start)
+        local replay = gpu.record(chain)
+        local again = gpu.record(replay)
+        print(replay():eq(wanted[1]):all(), again():eq(wanted[2]):all())
+        local made, counts = nil, {}
+        for _, entry in ipairs(gpu.profile(function() made = replay() end)) do
+          counts[entry.name] = entry.count
+        end
+        print(made:eq(wanted[3]):all(), counts.matmul)]]
+      local by_library = device.backend == "cuda" and "4" or "nil"
+      assert.equal("true\ttrue\ntrue\t" .. by_library .. "\n", run(VIEWS .. script))
+    end)
+
     it("hands the library batches and views", function()
       local elements = { "f16", "bf16", "f32", "f64", "c64", "c128" }
       elements = devices.is_card(device) and elements or sweep.some(elements, 1)
@@ -191,6 +213,15 @@ devices.each(function(device)
       assert.same({ 2, 1 }, { report().calls[call], report().live.handles })
     end)
   end
+
+  it("records its own kernel when the library cannot be recorded", function()
+    local script = [[
+      local a = gpu.buffer("f32", 210, 210):fill(1)
+      local replay = gpu.record(a.matmul, a, a)
+      print(replay():min(), gpu.profile(replay)[1].name)]]
+    local setup = "export STANDIN_CUBLAS_FAIL=1 STANDIN_CUBLAS_FAIL_IN=cublasGemmEx"
+    assert.equal("210.0\tmatmul (tiles)\n", run(script, setup))
+  end)
 
   it("takes the library that GPU_BLAS names, and no other", function()
     local file = device.backend == "hip" and "hipblas/libhipblas.so.0" or "cublas/libcublas.so.13"

@@ -137,10 +137,15 @@ typedef struct {
   gpu_matrices a, b;
 } gpu_product;
 
-/* One kernel of a graph. */
+#define GPU_WORKSPACE_BYTES ((size_t)32 << 20) /* what cuBLAS asks for, from Hopper on */
+
+/* One kernel of a graph, or one product with memory for the library's own use. */
 typedef struct {
   const gpu_function *function;
   const gpu_launch *launch;
+  const gpu_product *product;
+  gpu_memory workspace;
+  uint64_t after; /* it waits for the node before it if the lowest bit is set, and so on */
 } gpu_node;
 
 /* What a host already has. CUDA takes the primary context of `ordinal` where `context` is NULL, HIP
@@ -240,8 +245,8 @@ struct gpu_backend {
    * two events. */
   bool (*launch_timed)(const gpu_device *device, void *stream, const gpu_function *function,
                        const gpu_launch *launch, void **event, gpu_error *error);
-  /* Optional: kernels that run one after another for the price of one launch. Making a graph may
-   * fail where launching its kernels would not. */
+  /* Optional: kernels that run for the price of one launch. Making a graph may fail where launching
+   * its kernels would not. */
   bool (*graph_create)(const gpu_device *device, const gpu_node *nodes, size_t count, void **graph,
                        gpu_error *error);
   bool (*graph_launch)(const gpu_device *device, void *stream, void *graph, gpu_error *error);

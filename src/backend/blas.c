@@ -8,12 +8,11 @@ bool gpu_blas_try(const char *file, void *argument) {
   gpu_error reason;
   void *library = gpu_os_library_open(file, &reason);
   if (!library && reason.code == ENOENT) return false;
+  blas->library = library;
   if (library &&
       gpu_symbols_load(library, blas->symbols, blas->symbol_count, blas->table, &reason) &&
-      (!blas->fits || blas->fits(blas, &reason))) {
-    blas->library = library;
+      (!blas->fits || blas->fits(blas, &reason)))
     return true;
-  }
   return gpu_fail(&blas->failure, GPU_DRIVER_ERROR, "%s does not serve as %s: %s", file, blas->name,
                   reason.text);
 }

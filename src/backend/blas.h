@@ -23,7 +23,7 @@ typedef struct gpu_blas {
   gpu_os_mutex mutex;
   gpu_blas_driver driver;
   bool searched, found;
-  void *library; /* once it is found */
+  void *library; /* the last that was tried */
   gpu_error failure;
 } gpu_blas;
 

@@ -112,9 +112,11 @@ struct gpu_block {
   size_t size;
   uint64_t generation;
   size_t holders;
-  uint64_t stamp;     /* changes with each write */
-  uint64_t revision;  /* the same, but when the script asks for a write that is held or recorded */
-  uint64_t recording; /* the number of the one that made it, or 0 */
+  uint64_t stamp;      /* changes with each write */
+  uint64_t revision;   /* the same, but when the script asks for a write that is held or recorded */
+  uint64_t recording;  /* the number of the one that made it, or 0 */
+  gpu_block *original; /* that a held copy fills it from */
+  uint64_t copied_at;  /* the sum of their two revisions then */
   gpu_block *next_free, *next;
   gpu_share share;
   /* Its uses since the last write, that included. They outlast its holders, so the next one's
@@ -189,6 +191,7 @@ typedef struct gpu_kernel {
   bool redraws;           /* it takes the random numbers of the last launch that drew any */
   bool prints;            /* through the status record */
   bool silent;            /* it is known not to call printf */
+  bool is_operation;      /* it is the module's own, and uses only its arguments' memory */
   struct gpu_kernel *next;
   int count;
   gpu_parameter parameters[];
@@ -228,11 +231,17 @@ typedef struct gpu_graph {
 } gpu_graph;
 
 typedef struct gpu_recorded {
-  enum { GPU_RECORDED_LAUNCH, GPU_RECORDED_UPLOAD, GPU_RECORDED_COPY, GPU_RECORDED_FILL } kind;
+  enum {
+    GPU_RECORDED_LAUNCH,
+    GPU_RECORDED_PRODUCT,
+    GPU_RECORDED_UPLOAD,
+    GPU_RECORDED_COPY,
+    GPU_RECORDED_FILL
+  } kind;
   gpu_kernel *kernel;
   gpu_launch launch;
   gpu_range to, from;
-  void *data; /* what is uploaded, or the pattern, of `from.bytes` */
+  void *data; /* the product; or what is uploaded, or the pattern, of `from.bytes` */
   int block_count;
   gpu_block **blocks; /* NULL where an argument is no buffer */
   uint64_t *generations;
@@ -248,8 +257,9 @@ typedef struct gpu_recording {
   gpu_session *session;
   gpu_context *context; /* of its first command, unless it was given */
   gpu_recorded *first, *last, *run_start, *last_distinct;
-  gpu_recorded *recent[8]; /* the last distinct launches of the run, the newest first */
-  size_t count, bytes;
+  gpu_recorded *recent[8];  /* the last distinct launches of the run, the newest first */
+  gpu_block *workspaces[2]; /* that its products take in turns, and hold */
+  size_t count, bytes, products;
   uint64_t number; /* among the session's, from 1 */
   bool played;
   bool of_finalizer;

@@ -9,9 +9,16 @@
 #define GRAPH "gpu.array.fusion.graph"
 #define MOST_EVENTS 2048 /* holds and settlings, before the graph is emptied */
 
+void gpu_lua_push_graph(lua_State *L, gpu_state *state) {
+  if (gpu_lua_push_slot(L, state, GPU_SLOT_GRAPH) == LUA_TTABLE) return;
+  gpu_family_push(L, state, GRAPH);
+  lua_copy(L, -1, -2);
+  gpu_lua_set_slot(L, state, GPU_SLOT_GRAPH);
+}
+
 /* Calls a function of the graph with the top `count` values, and leaves one result or the error. */
 static bool call_graph(lua_State *L, gpu_state *state, const char *name, int count) {
-  gpu_family_push(L, state, GRAPH);
+  gpu_lua_push_graph(L, state);
   lua_getfield(L, -1, name);
   lua_replace(L, -2);
   lua_insert(L, -1 - count);
@@ -25,7 +32,7 @@ static bool call_graph(lua_State *L, gpu_state *state, const char *name, int cou
 static _Noreturn void abandon(lua_State *L, gpu_state *state) {
   const char *text = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
   const char *reason = strncmp(text, "gpu.array.", 10) == 0 ? strstr(text, ": ") : NULL;
-  state->held_events = 0;
+  state->held.events = 0;
   if (call_graph(L, state, "abandon", 0) && reason && lua_isstring(L, -1))
     lua_pushfstring(L, "%s%s", lua_tostring(L, -1), reason);
   else
@@ -40,29 +47,31 @@ static void settle(lua_State *L, gpu_state *state, const char *demand, int cell,
   lua_pushinteger(L, cell);
   lua_pushboolean(L, exact);
   if (!call_graph(L, state, "settle", 3)) abandon(L, state);
-  state->held_events = lua_toboolean(L, -1) ? state->held_events + 1 : 0;
+  state->held.events = lua_toboolean(L, -1) ? state->held.events + 1 : 0;
   lua_pop(L, 1);
 }
 
-GPU_RARE void gpu_lua_hold(lua_State *L, gpu_state *state, int count) {
-  state->held_events++;
+void gpu_lua_follow_key(lua_State *L, gpu_state *state, int count) {
   if (!call_graph(L, state, "hold", count)) gpu_family_raise(L);
   lua_pop(L, 1);
-  if (state->held_events < MOST_EVENTS) return;
+}
+
+void gpu_lua_bound_graph(lua_State *L, gpu_state *state) {
+  if (state->held.events < MOST_EVENTS) return;
   lua_gc(L, LUA_GCCOLLECT); /* or every value on the way would be stored */
   gpu_lua_settle_last(L, state);
 }
 
 void gpu_lua_settle_all(lua_State *L, gpu_state *state) {
-  if (state->held_events && gpu_lua_is_holding(state)) settle(L, state, "all", 0, false);
+  if (state->held.events && gpu_lua_is_holding(state)) settle(L, state, "all", 0, false);
 }
 
 void gpu_lua_settle_last(lua_State *L, gpu_state *state) {
-  if (state->held_events && gpu_lua_is_holding(state)) settle(L, state, "all", 0, true);
+  if (state->held.events && gpu_lua_is_holding(state)) settle(L, state, "all", 0, true);
 }
 
 void gpu_lua_prune(lua_State *L, gpu_state *state) {
-  if (state->held_events && gpu_lua_is_holding(state)) settle(L, state, "none", 0, true);
+  if (state->held.events && gpu_lua_is_holding(state)) settle(L, state, "none", 0, true);
 }
 
 static void bear(lua_State *L, gpu_state *state, gpu_block *block) {
@@ -74,6 +83,8 @@ static void bear(lua_State *L, gpu_state *state, gpu_block *block) {
     gpu_block *donor = gpu_pool_take(context, &context->pool, block->size, &error);
     if (donor) {
       gpu_block_take_memory(block, donor);
+      /* What a call frees as it ends, the next one takes again. */
+      context->pool.reserve = gpu_larger(context->pool.reserve, 2 * context->pool.used);
       return;
     }
     gpu_lua_recover(L, context, &error, attempt);

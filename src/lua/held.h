@@ -11,9 +11,24 @@ static inline bool gpu_lua_is_holding(const gpu_state *state) {
   return state->fusing && !state->in_graph && !gpu_session_in_finalizer(&state->session);
 }
 
-/* Adds an operation to the graph. It pops `count` values: a rule or a reduction, its target, and
- * its operands. */
-void gpu_lua_hold(lua_State *L, gpu_state *state, int count);
+/* Pushes the graph's module, which has these three places. */
+void gpu_lua_push_graph(lua_State *L, gpu_state *state);
+enum { GPU_GRAPH_STATE = 1, GPU_GRAPH_BLOCKS, GPU_GRAPH_NUMBERS };
+
+/* Calls the graph's `hold` with the top `count` values. */
+void gpu_lua_follow_key(lua_State *L, gpu_state *state, int count);
+
+/* Empties a graph that has grown too large. */
+void gpu_lua_bound_graph(lua_State *L, gpu_state *state);
+
+/* The block to read in place of this one: its original, while it is a copy that is still held and
+ * neither has been written since. Such a copy then never needs to be made. */
+static inline gpu_block *gpu_block_to_read(gpu_block *block) {
+  while (block->marks & GPU_UNBORN && block->original &&
+         block->copied_at == block->revision + block->original->revision)
+    block = block->original;
+  return block;
+}
 
 bool gpu_lua_settle_marked(lua_State *L, gpu_block *block, bool writes);
 

@@ -150,7 +150,7 @@ static GPU_RARE void guard(lua_State *L, const gpu_state *state, const gpu_recor
 
 static int replay(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  if (state->held_events) gpu_lua_settle_all(L, state);
+  if (state->held.events) gpu_lua_settle_all(L, state);
   gpu_recording *recording = *check_recording(L, state);
   if (!recording) return luaL_error(L, "attempt to use a recording that has been collected");
   if (lua_gettop(L) > 1)

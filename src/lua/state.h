@@ -39,6 +39,7 @@ typedef enum {
   GPU_SLOT_TAPE,       /* the gradient's tape that hears operations, or false */
   GPU_SLOT_GUARD,      /* the one whose buffers no kernel may take, or false */
   GPU_SLOT_MADE,       /* as weak keys, the buffers that the fused call has made */
+  GPU_SLOT_GRAPH,      /* the module of its graph, once that is loaded */
   GPU_SLOT_COUNT
 } gpu_slot;
 
@@ -75,7 +76,11 @@ typedef struct {
   gpu_run *runs; /* the latest first */
   gpu_taping taping;
   bool fusing, in_graph; /* a fused call is running; the code of its graph is */
-  int held_events;       /* since that graph was last empty */
+  struct {
+    int events, cells, numbers; /* since that graph was last empty */
+  } held;
+  int last_made;            /* how many buffers the last fused call made */
+  lua_Integer nested_calls; /* of fused functions, so far */
   bool limited;
   luagpu_Limits limits;
   gpu_text table_words; /* the lists that the Lua kernel being launched reads */

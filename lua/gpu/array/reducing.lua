@@ -21,6 +21,7 @@ local divide_up, hold = devices.divide_up, primitives.hold
 ---@field before_join? string statements that those may use
 ---@field finish? string of the fields, the length `n` of a line, and `number`
 ---@field spread? string in its place, for each element `x` and the fields
+---@field stages? gpu.array.Value[] all its work in fused values, which follow `x` and `number`
 ---@field taken string the type of `x` and `y`
 ---@field number? string the type of `number`
 ---@field adds? boolean its one field is a sum, which can be compensated
@@ -242,8 +243,9 @@ end
 ---@param lines gpu.array.Lines
 ---@param operands (string|false)[] their types
 ---@param result string the type of a new buffer with an element for each line, or to spread over
+---@param own? fun(): gpu.array.Reducer prepares it, in place of this engine
 ---@return gpu.array.Reducer
-function reducing.prepare(reduction, device, lines, operands, result)
+function reducing.prepare(reduction, device, lines, operands, result, own)
   if lines.count == 0 or reduction.spread and lines.length == 0 then
     return function() end
   end
@@ -255,7 +257,7 @@ function reducing.prepare(reduction, device, lines, operands, result)
     and types.are_real(table.unpack(used))
     and (device.f64 or job.width ~= "f64")
   function job.run(...) -- a fused call may never need these kernels
-    job.run = prepare(reduction, device, lines, operands, result, lines.length)
+    job.run = own and own() or prepare(reduction, device, lines, operands, result, lines.length)
     return job.run(...)
   end
   return function(made, a, b, number)

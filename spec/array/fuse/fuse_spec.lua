@@ -148,6 +148,42 @@ devices.each(function(device)
     assert.equal(before, after)
   end)
 
+  it("keeps what a nested call has put in its arguments, and not what was there", function()
+    local x, state, given = floats { 1, 2 }, {}, {}
+    local inner = gpu.fuse(function(into, from)
+      into.sum = from[1] + 1
+    end)
+    local function call()
+      given[1] = x * 2
+      inner(state, given)
+    end
+    gpu.fuse(function()
+      call()
+    end)()
+    assert.same({ 3, 5 }, state.sum:totable())
+    check.raises("keep()", given[1].totable, given[1])
+  end)
+
+  it("reads an original in place of its copy only while the two are alike", function()
+    local at = device:buffer("i32", { 2, 1 })
+    local results = gpu.fuse(function(x)
+      local list, sum = {}, x + 1
+      local copy, second, third = x:clone(), sum:clone():clone(), x:clone()
+      list[1], list[2] = copy:take(at), second:take(at)
+      sum:free()
+      list[3] = second:take(at)
+      third:sub(1, 1):fill(9)
+      list[4] = third:take(at)
+      x:write(x * 10)
+      list[5] = copy:take(at)
+      list[6] = x:put(at, x:clone())
+      list[7] = x:clone():put(at, 0)
+      return list
+    end)(floats { 1, 2 })
+    local want = { { 2, 1 }, { 3, 2 }, { 3, 2 }, { 2, 9 }, { 2, 1 }, { 20, 10 }, { 0, 0 } }
+    assert.same(want, gpu.stack(results):totable())
+  end)
+
   it("takes more operations than it can hold, and little memory for them", function()
     local x, identity = device:buffer("f32", 16, 16), device:eye("f32", 16)
     with_room(40 * 1024, function()

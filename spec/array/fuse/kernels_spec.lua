@@ -2,6 +2,7 @@
 local check = require "spec.support.check"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
+local sweep = require "spec.support.sweep"
 
 local function count_launches(f, ...)
   local count = 0
@@ -62,6 +63,38 @@ devices.each(function(device)
         return (x * 2):logsumexp(2) - (x * y):sum(2) + (x + y):softmax():max(2)
       end)
     end
+  end)
+
+  it("holds rows of each length, in wide loads where they start and end well", function()
+    local function formula(x, gain)
+      local e = (x - x:max(2)):exp()
+      return e * gain / e:sum(2) + x:argmax(2):convert(x.type)
+    end
+    local cases = {
+      { "f32", 1024, 0 },
+      { "f32", 1024, 1 },
+      { "f16", 72, 0 },
+      { "f32", 4100, 4 },
+      { "f16", 8192, 8 },
+      { "f32", 9000, 0 },
+    }
+    for _, case in
+      ipairs(device.name:find "Oclgrind" and { cases[1], cases[3] } or sweep.some(cases, 2))
+    do
+      local element, length, skipped = table.unpack(case)
+      local x = device:normal(element, 3, length + skipped):sub(1, 3, skipped + 1, -1)
+      local gain = device:normal(element, length) * length
+      local tolerance = element == "f16" and 1e-2 or 1e-4
+      local got, want = gpu.fuse(formula)(x, gain), formula(x, gain)
+      assert(gpu.allclose(got, want, { rtol = tolerance, atol = tolerance }), element .. length)
+    end
+  end)
+
+  it("makes no copy that only another kernel reads", function()
+    local m = normal(4, 4)
+    holds(1, function()
+      return m:clone():matmul(m)
+    end)
   end)
 
   it("fuses into the reductions of columns, and of a few long lines", function()

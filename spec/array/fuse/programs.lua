@@ -61,6 +61,7 @@ local STEPS = {
   function(x) x:sort() end,
   function(x) return bounded(x:convert("f32"):cumsum(dimension(x))) end,
   function(x) return x:take { #x, 1 } end,
+  function(x) return x:clone() end,
   function(x) local m = x:sub(1, 2):convert "f32" return bounded(m:matmul(m:t())) end,
   function(x) return x:clone():tobytes() end,
   function(x) if math.random(4) == 1 then x:free() end end,

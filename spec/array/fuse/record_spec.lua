@@ -64,6 +64,35 @@ devices.each(function(device)
     assert.is_true(gpu.allclose(losses[step], losses[replay]))
   end)
 
+  it("keeps the order of all commands that depend on each other", function()
+    local double = device:kernel(function(i, x)
+      x[i] = x[i] * 2 % 1009
+    end)
+    local function mix(list, seed)
+      math.randomseed(seed)
+      for _ = 1, device.backend == "opencl" and 10 or 150 do
+        local to, from = list[math.random(#list)], list[math.random(#list)]
+        if math.random(40) == 1 then
+          double(2, to)
+        else
+          to:flip():write((to * 3 + from) % 1009)
+        end
+      end
+    end
+    local function start()
+      return check.list(12, function(n)
+        return floats { n, -n }
+      end)
+    end
+    -- Only CUDA and HIP have graphs, and OpenCL's simulator is slow.
+    for seed = 1, device.backend == "opencl" and 1 or 3 do
+      local want, got = start(), start()
+      mix(want, seed)
+      gpu.record(mix, got, seed)()
+      assert.same(gpu.stack(want):totable(), gpu.stack(got):totable())
+    end
+  end)
+
   it("refuses the changes to Lua's state that a replay cannot repeat", function()
     local x, count, state = floats { 1 }, 0, { layers = { { steps = 0 } } }
     for wanted, f in pairs {

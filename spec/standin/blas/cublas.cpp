@@ -7,12 +7,14 @@
 #include <cuda_fp16.h>
 
 #include <complex>
+#include <list>
 #include <vector>
 
 struct cublasContext {
   CUcontext context = nullptr;
   CUstream stream = nullptr;
   cublasMath_t mode = CUBLAS_DEFAULT_MATH;
+  bool has_workspace = false;
   std::mutex busy;
 };
 
@@ -94,6 +96,49 @@ cublasStatus_t multiply_as(cublasHandle_t handle, const Call &call, cublasComput
   return c.store(handle->stream) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
+cublasStatus_t multiply_now(cublasHandle_t handle, const Call &call) {
+  using c64 = std::complex<float>;
+  using c128 = std::complex<double>;
+  switch (call.c.type) {
+  case CUDA_R_16F: return multiply_as<__half, float>(handle, call, CUBLAS_COMPUTE_32F);
+  case CUDA_R_16BF: return multiply_as<__nv_bfloat16, float>(handle, call, CUBLAS_COMPUTE_32F);
+  case CUDA_R_32F: return multiply_as<float, float>(handle, call, CUBLAS_COMPUTE_32F);
+  case CUDA_R_64F: return multiply_as<double, double>(handle, call, CUBLAS_COMPUTE_64F);
+  case CUDA_C_32F: return multiply_as<c64, c64>(handle, call, CUBLAS_COMPUTE_32F);
+  case CUDA_C_64F: return multiply_as<c128, c128>(handle, call, CUBLAS_COMPUTE_64F);
+  default: return CUBLAS_STATUS_NOT_SUPPORTED;
+  }
+}
+
+// A product in a graph. It runs on a stream of its own, while the graph's waits.
+struct Captured {
+  CUcontext context;
+  cublasMath_t mode;
+  Call call;
+
+  static void run(void *data) {
+    const auto &self = *static_cast<Captured *>(data);
+    cublasContext handle;
+    handle.context = self.context;
+    handle.mode = self.mode;
+    cuCtxSetCurrent(self.context);
+    if (cuStreamCreate(&handle.stream, CU_STREAM_NON_BLOCKING) || multiply_now(&handle, self.call))
+      std::abort();
+    cuStreamDestroy(handle.stream);
+  }
+};
+
+// Without a workspace the real library may allocate, and its graph could then join no other.
+cublasStatus_t capture(cublasHandle_t handle, const Call &call) {
+  static auto &all = *new std::list<Captured>;
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
+  all.push_back({handle->context, handle->mode, call});
+  return handle->has_workspace && !cuLaunchHostFunc(handle->stream, Captured::run, &all.back())
+             ? CUBLAS_STATUS_SUCCESS
+             : CUBLAS_STATUS_EXECUTION_FAILED;
+}
+
 cublasStatus_t multiply(const char *name, cublasHandle_t handle, const Call &call) {
   if (!ledger.call(name, true)) return CUBLAS_STATUS_EXECUTION_FAILED;
   std::unique_lock alone(handle->busy, std::try_to_lock);
@@ -106,17 +151,9 @@ cublasStatus_t multiply(const char *name, cublasHandle_t handle, const Call &cal
   if (call.a.form > CUBLAS_OP_T || call.b.form > CUBLAS_OP_T || call.a.type != call.c.type ||
       call.b.type != call.c.type || call.algorithm != CUBLAS_GEMM_DEFAULT)
     return CUBLAS_STATUS_NOT_SUPPORTED;
-  using c64 = std::complex<float>;
-  using c128 = std::complex<double>;
-  switch (call.c.type) {
-  case CUDA_R_16F: return multiply_as<__half, float>(handle, call, CUBLAS_COMPUTE_32F);
-  case CUDA_R_16BF: return multiply_as<__nv_bfloat16, float>(handle, call, CUBLAS_COMPUTE_32F);
-  case CUDA_R_32F: return multiply_as<float, float>(handle, call, CUBLAS_COMPUTE_32F);
-  case CUDA_R_64F: return multiply_as<double, double>(handle, call, CUBLAS_COMPUTE_64F);
-  case CUDA_C_32F: return multiply_as<c64, c64>(handle, call, CUBLAS_COMPUTE_32F);
-  case CUDA_C_64F: return multiply_as<c128, c128>(handle, call, CUBLAS_COMPUTE_64F);
-  default: return CUBLAS_STATUS_NOT_SUPPORTED;
-  }
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  cuStreamIsCapturing(handle->stream, &status);
+  return status ? capture(handle, call) : multiply_now(handle, call);
 }
 
 } // namespace
@@ -146,6 +183,14 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t streamId) {
   std::unique_lock alone(handle->busy, std::try_to_lock);
   if (!ledger.call("cublasSetStream", true) || !alone) return CUBLAS_STATUS_INTERNAL_ERROR;
   handle->stream = streamId;
+  handle->has_workspace = false;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace, size_t bytes) {
+  if (!ledger.call("cublasSetWorkspace", true) || uintptr_t(workspace) % 256 != 0)
+    return CUBLAS_STATUS_INVALID_VALUE;
+  handle->has_workspace = workspace && bytes > 0;
   return CUBLAS_STATUS_SUCCESS;
 }
 

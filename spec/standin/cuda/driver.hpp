@@ -9,6 +9,7 @@
 
 #include <condition_variable>
 #include <memory>
+#include <optional>
 
 struct CUctx_st {
   int device = 0;
@@ -28,6 +29,7 @@ struct CUstream_st {
   bool working = false, destroyed = false;
   std::deque<Work> queue;
   uint64_t submitted = 0, completed = 0;
+  std::optional<std::vector<Work>> captured; // takes its work, in place of the queue
 };
 
 // A point in a stream.

@@ -22,6 +22,20 @@ void schedule(CUgraphNode node, std::set<CUgraphNode> &seen, std::vector<Work> &
   order.push_back(node->work);
 }
 
+std::vector<Work> in_order(CUgraph graph) {
+  std::set<CUgraphNode> seen;
+  std::vector<Work> order;
+  for (auto node = graph->nodes.rbegin(); node != graph->nodes.rend(); ++node)
+    schedule(&*node, seen, order);
+  return order;
+}
+
+Work as_one(std::vector<Work> order) {
+  return [order = std::move(order)] {
+    for (const Work &work : order) work();
+  };
+}
+
 template <class Object> CUresult destroy(Object *object) {
   delete object;
   driver().ledger.count("graphs", -1);
@@ -52,12 +66,36 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
   return result;
 }
 
+CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                                  size_t count, CUgraph child) {
+  ENTER_FALLIBLE(healthy_context);
+  CUgraphNode_st made{as_one(in_order(child)), {dependencies, dependencies + count}};
+  *node = &graph->nodes.emplace_back(std::move(made));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode) {
+  ENTER_FALLIBLE(healthy_context);
+  auto stream = call.find_stream(handle);
+  if (!stream || stream == call.context->default_stream || stream->captured)
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  stream->captured.emplace();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
+  ENTER(healthy_context);
+  auto stream = call.find_stream(handle);
+  if (!stream || !stream->captured) return CUDA_ERROR_ILLEGAL_STATE;
+  *graph = new CUgraph_st{{{as_one(std::move(*stream->captured)), {}}}};
+  stream->captured.reset();
+  driver().ledger.count("graphs", 1);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *prepared, CUgraph graph, unsigned long long) {
   ENTER_FALLIBLE(healthy_context);
-  *prepared = new CUgraphExec_st;
-  std::set<CUgraphNode> seen;
-  for (auto node = graph->nodes.rbegin(); node != graph->nodes.rend(); ++node)
-    schedule(&*node, seen, (*prepared)->order);
+  *prepared = new CUgraphExec_st{in_order(graph)};
   driver().ledger.count("graphs", 1);
   return CUDA_SUCCESS;
 }

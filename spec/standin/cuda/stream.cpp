@@ -76,6 +76,10 @@ std::vector<Mark> ends_of_streams(CUcontext context, bool only_blocking) {
 } // namespace
 
 Mark submit(const std::shared_ptr<CUstream_st> &stream, Work work) {
+  if (stream->captured) {
+    stream->captured->push_back(std::move(work));
+    return {};
+  }
   const auto &default_stream = stream->context->default_stream;
   if (stream->blocking)
     for (const Mark &mark : ends_of_streams(stream->context, true))
@@ -139,6 +143,18 @@ CUresult cuStreamDestroy(CUstream handle) {
 CUresult cuStreamSynchronize(CUstream handle) {
   ENTER_STREAM(context, false);
   return call.finish(end_of(stream));
+}
+
+CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *data) {
+  ENTER_STREAM(healthy_context, false);
+  submit(stream, [=] { function(data); });
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status) {
+  ENTER_STREAM(healthy_context, false);
+  *status = stream->captured ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuStreamQuery(CUstream handle) {

@@ -58,6 +58,9 @@ typedef struct {
   X(cublasGetProperty, (int, int *))                                                               \
   X(cublasSetMathMode, (void *, int))
 
+/* The first cuBLAS 11 lacks this. */
+#define GPU_CUBLAS_WORKSPACE_FUNCTION(X) X(cublasSetWorkspace_v2, (void *, uintptr_t, size_t))
+
 /* nvrtcGetErrorString, like hiprtcGetErrorString, is `const char *(int)`. */
 
 #endif

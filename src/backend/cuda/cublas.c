@@ -50,6 +50,10 @@ static bool search(gpu_blas *blas) {
 }
 
 static bool fits(const gpu_blas *blas, gpu_error *error) {
+#define WORKSPACE(name, parameters) {#name, offsetof(cublas_functions, shared.set_workspace)},
+  static const gpu_symbol optional[] = {GPU_CUBLAS_WORKSPACE_FUNCTION(WORKSPACE)};
+  if (!gpu_symbols_load(blas->library, optional, GPU_COUNT(optional), &cublas, error))
+    cublas.shared.set_workspace = NULL;
   int major = 0;
   cublas.cublasGetProperty(MAJOR_VERSION, &major);
   return major <= blas->driver.major ||

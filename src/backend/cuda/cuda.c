@@ -150,6 +150,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
   static const gpu_symbol own[] = {GPU_CUDA_FUNCTIONS(OWN_SYMBOL)};
   static const gpu_symbol shared[] = {GPU_TWIN_FUNCTIONS(TWIN_SYMBOL)};
   static const gpu_symbol graphs[] = {GPU_TWIN_GRAPH_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol captures[] = {GPU_TWIN_CAPTURE_FUNCTIONS(TWIN_SYMBOL)};
   static const gpu_symbol launch[] = {GPU_CUDA_LAUNCH_FUNCTION(LAUNCH_SYMBOL)};
   static const gpu_twin_attributes attributes = {.integrated = ATTRIBUTE_INTEGRATED,
                                                  .compute_units = ATTRIBUTE_MULTIPROCESSOR_COUNT,
@@ -170,6 +171,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
       !gpu_symbols_load(library, shared, GPU_COUNT(shared), &driver, error))
     return false;
   driver.has_graphs = gpu_symbols_load(library, graphs, GPU_COUNT(graphs), &driver, error);
+  driver.captures = gpu_symbols_load(library, captures, GPU_COUNT(captures), &driver, error);
   gpu_symbols_load(library, launch, GPU_COUNT(launch), &driver, error);
   if (cuda.cuDriverGetVersion(&version) == 0)
     snprintf(listing->version, sizeof listing->version, "%d.%d", version / 1000,

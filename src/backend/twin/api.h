@@ -18,6 +18,7 @@
   X(TWIN_LAUNCH_FAILED, 719, CUDA_ERROR_LAUNCH_FAILED, hipErrorLaunchFailure)                      \
   X(TWIN_STREAM_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking)                     \
   X(TWIN_EVENT_DISABLE_TIMING, 2, CU_EVENT_DISABLE_TIMING, hipEventDisableTiming)                  \
+  X(TWIN_CAPTURE_RELAXED, 2, CU_STREAM_CAPTURE_MODE_RELAXED, hipStreamCaptureModeRelaxed)          \
   X(TWIN_HOST_PORTABLE, 1, CU_MEMHOSTALLOC_PORTABLE, hipHostMallocPortable)                        \
   X(TWIN_FUNCTION_MAX_THREADS, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,                         \
     HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                                                      \
@@ -82,6 +83,13 @@ typedef struct {
     (void **, void *, unsigned long long))                                                         \
   X(graph_launch, cuGraphLaunch, hipGraphLaunch, (void *, void *))                                 \
   X(graph_release, cuGraphExecDestroy, hipGraphExecDestroy, (void *))
+
+/* These put a library's work in a graph. Only CUDA's are used. */
+#define GPU_TWIN_CAPTURE_FUNCTIONS(X)                                                              \
+  X(capture_begin, cuStreamBeginCapture_v2, hipStreamBeginCapture, (void *, int))                  \
+  X(capture_end, cuStreamEndCapture, hipStreamEndCapture, (void *, void **))                       \
+  X(graph_add_graph, cuGraphAddChildGraphNode, hipGraphAddChildGraphNode,                          \
+    (void **, void *, void *const *, size_t, void *))
 
 #define GPU_TWIN_RTC_FUNCTIONS(X)                                                                  \
   X(version, nvrtcVersion, hiprtcVersion, (int *, int *))                                          \

@@ -12,6 +12,7 @@ typedef struct worker {
   const gpu_twin_blas *blas;
   void *handle, *stream;
   void *event; /* follows its last product; NULL if that could not be marked */
+  bool has_queued;
   struct worker *next;
 } worker;
 
@@ -23,13 +24,14 @@ static bool check(const gpu_twin_blas *blas, int code, const char *doing, gpu_er
          gpu_fail(error, GPU_DRIVER_ERROR, "%s %s gave status %d", doing, blas->name, code);
 }
 
-static bool can_serve(const worker *one, const gpu_device *device, const void *stream) {
+/* A capture has no `stream`, as it brings its own workspace. */
+static bool can_serve(const worker *one, const gpu_device *device, void *const *stream) {
   if (one->device != device) return false;
-  return one->stream == stream ||
+  return !stream || !one->has_queued || one->stream == *stream ||
          (one->event && gpu_twin_driver_of(device)->event_query(one->event) == 0);
 }
 
-static worker *take(const gpu_twin_blas *blas, const gpu_device *device, const void *stream,
+static worker *take(const gpu_twin_blas *blas, const gpu_device *device, void *const *stream,
                     gpu_error *error) {
   gpu_os_lock(&mutex);
   worker **link = &workers;
@@ -52,13 +54,17 @@ static worker *take(const gpu_twin_blas *blas, const gpu_device *device, const v
   return NULL;
 }
 
-static void put_back(worker *one, void *stream) {
+static void note_queued(worker *one, void *stream) {
   gpu_error ignored;
   one->stream = stream;
+  one->has_queued = true;
   if (!gpu_twin_event_record(one->device, stream, false, &one->event, &ignored) && one->event) {
     gpu_twin_event_destroy(one->device, one->event);
     one->event = NULL;
   }
+}
+
+static void put_back(worker *one) {
   gpu_os_lock(&mutex);
   one->next = workers;
   workers = one;
@@ -86,19 +92,70 @@ static int multiply(const gpu_twin_blas *blas, void *handle, const gpu_product *
                               computed, blas->algorithm);
 }
 
+static const gpu_twin_blas *find(const gpu_device *device, const gpu_product *product,
+                                 gpu_error *error) {
+  if ((product->count | product->m | product->n | product->k | product->a.lead | product->b.lead) <=
+      INT_MAX)
+    return gpu_twin_driver_of(device)->blas(error);
+  gpu_error_set(error, GPU_NOT_SUPPORTED, "a dimension is too long for the library");
+  return NULL;
+}
+
 bool gpu_twin_matmul(const gpu_device *device, void *stream, const gpu_product *product,
                      gpu_error *error) {
-  if ((product->count | product->m | product->n | product->k | product->a.lead | product->b.lead) >
-      INT_MAX)
-    return gpu_fail(error, GPU_NOT_SUPPORTED, "a dimension is too long for the library");
-  const gpu_twin_blas *blas = gpu_twin_driver_of(device)->blas(error);
+  const gpu_twin_blas *blas = find(device, product, error);
   int saved;
   if (!blas || !gpu_twin_enter(device, &saved, error)) return false;
-  worker *one = take(blas, device, stream, error);
+  worker *one = take(blas, device, &stream, error);
   bool queued = one && check(blas, blas->set_stream(one->handle, stream), "preparing", error) &&
                 check(blas, multiply(blas, one->handle, product), "multiplying with", error);
-  if (one) put_back(one, stream);
+  if (one) {
+    note_queued(one, stream);
+    put_back(one);
+  }
   return gpu_twin_leave(device, saved, 0, "", error) && queued;
+}
+
+/* Without a workspace the library would allocate inside the graph, which could then join no other.
+ */
+static bool capture_on(const worker *one, void *stream, const gpu_node *node, void **graph,
+                       gpu_error *error) {
+  const gpu_twin_driver *driver = gpu_twin_driver_of(one->device);
+  const gpu_twin_blas *blas = one->blas;
+  uintptr_t workspace = gpu_twin_address(node->workspace);
+  if (!check(blas, blas->set_stream(one->handle, stream), "preparing", error) ||
+      !check(blas, blas->set_workspace(one->handle, workspace, GPU_WORKSPACE_BYTES), "preparing",
+             error) ||
+      !gpu_twin_check(driver, driver->capture_begin(stream, TWIN_CAPTURE_RELAXED), "recording",
+                      error))
+    return false;
+  int status = multiply(blas, one->handle, node->product);
+  int code = driver->capture_end(stream, graph);
+  if (status != 0 && code == 0) driver->graph_destroy(*graph);
+  return check(blas, status, "multiplying with", error) &&
+         gpu_twin_check(driver, code, "recording", error);
+}
+
+bool gpu_twin_capture(const gpu_device *device, const gpu_node *node, void **graph,
+                      gpu_error *error) {
+  const gpu_twin_driver *driver = gpu_twin_driver_of(device);
+  const gpu_twin_blas *blas = find(device, node->product, error);
+  if (blas && !(driver->captures && blas->set_workspace))
+    return gpu_fail(error, GPU_NOT_SUPPORTED, "this %s cannot be recorded", blas->name);
+  int saved;
+  void *stream;
+  if (!blas || !gpu_twin_enter(device, &saved, error)) return false;
+  worker *one = take(blas, device, NULL, error);
+  bool made =
+      one && gpu_twin_check(driver, driver->stream_create(&stream, TWIN_STREAM_NON_BLOCKING),
+                            "recording", error);
+  if (made) {
+    made = capture_on(one, stream, node, graph, error);
+    blas->set_stream(one->handle, NULL);
+    driver->stream_destroy(stream);
+  }
+  if (one) put_back(one);
+  return gpu_twin_leave(device, saved, 0, "", error) && made;
 }
 
 void gpu_twin_disown(const gpu_device *device) {

@@ -10,9 +10,11 @@ typedef struct {
   uint32_t count[3], dimensions;
 } launch_part;
 
-/* Where grids go: after the node `last` of a graph, or else to the stream. */
+/* Where grids go: into a graph, or else to the stream. The next one follows the `count` nodes at
+ * `after`, and then takes their place. */
 typedef struct {
-  void *stream, *graph, *last;
+  void *stream, *graph, **after;
+  size_t count;
 } destination;
 
 /* A 64-bit division is a noticeable part of a launch on older processors. */
@@ -38,9 +40,12 @@ static inline int launch_grid(const gpu_twin_driver *driver, destination *to,
     return driver->launch(grid.function, grid.groups[0], grid.groups[1], grid.groups[2],
                           grid.group[0], grid.group[1], grid.group[2], grid.shared, to->stream,
                           values, NULL);
-  void *previous = to->last;
-  return driver->add_node(driver, &to->last, to->graph, previous ? &previous : NULL,
-                          previous != NULL, &grid);
+  void *node = NULL;
+  int code =
+      driver->add_node(driver, &node, to->graph, to->count ? to->after : NULL, to->count, &grid);
+  to->after[0] = node;
+  to->count = 1;
+  return code;
 }
 
 /* Describes the launch as one part, and says whether one grid surely holds that. */
@@ -123,16 +128,37 @@ GPU_FLAT bool gpu_twin_launch(const gpu_device *device, void *stream, const gpu_
   return send(device, &(destination){.stream = stream}, function, launch, error);
 }
 
+static bool add_product(const gpu_device *device, destination *to, const gpu_node *product,
+                        gpu_error *error) {
+  int saved;
+  void *inner, *node = NULL;
+  if (!gpu_twin_capture(device, product, &inner, error)) return false;
+  bool ok = GPU_TWIN_CALL("making a graph", graph_add_graph, &node, to->graph,
+                          to->count ? to->after : NULL, to->count, inner);
+  GPU_TWIN_DISPOSE(graph_destroy, inner);
+  to->after[0] = node;
+  return ok;
+}
+
 bool gpu_twin_graph_create(const gpu_device *device, const gpu_node *nodes, size_t count,
                            void **graph, gpu_error *error) {
   if (!gpu_twin_driver_of(device)->has_graphs)
     return gpu_fail(error, GPU_NOT_SUPPORTED, "the driver has no graphs");
   int saved;
-  destination draft = {0};
+  enum { REACH = 64 }; /* the bits of a node's `after` */
+  void *after[REACH], *recent[REACH];
+  destination draft = {.after = after};
   if (!GPU_TWIN_CALL("making a graph", graph_create, &draft.graph, 0)) return false;
   bool ok = true;
-  for (size_t i = 0; ok && i < count; i++)
-    ok = send(device, &draft, nodes[i].function, nodes[i].launch, error);
+  for (size_t i = 0; ok && i < count; i++) {
+    after[0] = NULL;
+    draft.count = 0;
+    for (size_t back = 0; back < gpu_smaller(i, REACH); back++)
+      if (nodes[i].after >> back & 1) after[draft.count++] = recent[(i - 1 - back) % REACH];
+    ok = nodes[i].product ? add_product(device, &draft, &nodes[i], error)
+                          : send(device, &draft, nodes[i].function, nodes[i].launch, error);
+    recent[i % REACH] = after[0];
+  }
   ok = ok && GPU_TWIN_CALL("preparing a graph", graph_prepare, graph, draft.graph, 0);
   GPU_TWIN_DISPOSE(graph_destroy, draft.graph);
   return ok;

@@ -33,6 +33,8 @@ typedef struct {
   const char *name;
   int plain, transposed, algorithm; /* the vendor's numbers; the last leaves it the choice */
   const gpu_twin_type *types;       /* by gpu_type */
+  /* Optional: gives a handle its memory, until its stream is set again. */
+  int(GPU_CALL *set_workspace)(void *handle, uintptr_t memory, size_t bytes);
   /* Optional: sets up a new handle. */
   int (*configure)(void *handle);
   /* Optional: refuses a device, before the library is started on it. */
@@ -45,13 +47,14 @@ typedef struct gpu_twin_device gpu_twin_device;
 typedef struct gpu_twin_driver {
   GPU_TWIN_FUNCTIONS(GPU_TWIN_POINTER)
   GPU_TWIN_GRAPH_FUNCTIONS(GPU_TWIN_POINTER)
-  bool has_graphs;
+  GPU_TWIN_CAPTURE_FUNCTIONS(GPU_TWIN_POINTER)
+  bool has_graphs, captures;
   /* Makes the device current. `leave` gets what `enter` put in `saved`, unless that is -1. */
   int (*enter)(const gpu_twin_device *device, int *saved);
   void (*leave)(int saved);
   void (*explain)(int code, const char **name, const char **meaning);
   bool (*is_fault)(int code);
-  /* Adds a node that follows `count` (0 or 1) nodes at `after`. */
+  /* Adds a node that follows `count` nodes at `after`. */
   int (*add_node)(const struct gpu_twin_driver *loaded, void **node, void *graph,
                   void *const *after, size_t count, const gpu_twin_grid *grid);
   /* With `to` current: lets it reach the memory of `from`, if it does not yet; copies, through
@@ -186,6 +189,10 @@ bool gpu_twin_global(const gpu_device *, void *, const char *, void **, size_t *
   .graph_create = gpu_twin_graph_create, .graph_launch = gpu_twin_graph_launch,                    \
   .graph_destroy = gpu_twin_graph_destroy, .copy_peer = gpu_twin_copy_peer,                        \
   .disown = gpu_twin_disown, .matmul = gpu_twin_matmul, .find_blas = gpu_twin_find_blas
+
+/* Makes a graph of what the library would queue for a node's product. */
+bool gpu_twin_capture(const gpu_device *device, const gpu_node *node, void **graph,
+                      gpu_error *error);
 
 /* Compiles an empty program: a compiler that loads may still lack a part of its own. */
 bool gpu_twin_try_compiler(const gpu_twin_compiler *compiler, const char *target, gpu_error *error);

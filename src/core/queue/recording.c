@@ -156,6 +156,41 @@ GPU_RARE bool gpu_record_launch(gpu_kernel *kernel, const gpu_launch *launch,
   return true;
 }
 
+/* A replay could not turn to the built-in kernel, so the library is tried now. */
+static bool can_replay(const gpu_context *context, const gpu_product *product,
+                       const gpu_block *workspace, gpu_error *error) {
+  void *graph;
+  gpu_node node = {.product = product, .workspace = {workspace->handle, 0}};
+  if (!context->backend->graph_create(context->device, &node, 1, &graph, error)) return false;
+  context->backend->graph_destroy(context->device, graph);
+  return true;
+}
+
+bool gpu_record_product(const gpu_product *product, gpu_block *result, gpu_block *a, gpu_block *b,
+                        bool *recorded, gpu_error *error) {
+  gpu_context *context = result->context;
+  gpu_recording *recording = context->session->recording;
+  char library[GPU_PATH_SIZE];
+  *recorded = false;
+  if (!binds(recording, context, error)) return false;
+  if (!context->backend->find_blas(context->device, library, error)) return true;
+  gpu_block **kept = &recording->workspaces[recording->products % GPU_COUNT(recording->workspaces)];
+  gpu_block *workspace =
+      *kept ? *kept : gpu_pool_take(context, &context->pool, GPU_WORKSPACE_BYTES, error);
+  *recorded = workspace && can_replay(context, product, workspace, error);
+  const gpu_use uses[] = {{a, false}, {b, false}, {result, true}, {workspace, true}};
+  gpu_recorded *command =
+      *recorded ? append(context, uses, GPU_COUNT(uses), sizeof *product, error) : NULL;
+  if (workspace && !*kept) gpu_block_drop(workspace);
+  if (!command) return !*recorded;
+  *kept = workspace;
+  recording->products++;
+  command->kind = GPU_RECORDED_PRODUCT;
+  memcpy(command->data, product, sizeof *product);
+  add_to_run(recording, command);
+  return true;
+}
+
 /* `from` has a block, or else the size of `data`. */
 static bool record_transfer(int kind, gpu_range to, gpu_range from, const void *data,
                             gpu_error *error) {
@@ -183,21 +218,20 @@ bool gpu_record_fill(gpu_range to, const void *pattern, size_t pattern_size, gpu
   return record_transfer(GPU_RECORDED_FILL, to, (gpu_range){.bytes = pattern_size}, pattern, error);
 }
 
-static void let_go(const gpu_recorded *command) {
+static void let_go(gpu_context *context, const gpu_recorded *command) {
   for (int i = 0; i < command->block_count; i++)
     if (command->blocks[i] && command->blocks[i]->generation == command->generations[i])
       gpu_block_drop(command->blocks[i]);
   for (gpu_graph *graph = command->graphs; graph; graph = graph->sibling) graph->dropped = true;
-  if (!command->kernel) return;
-  command->kernel->module->context->modules_dropped |= command->graphs != NULL;
-  gpu_module_drop(command->kernel->module);
+  if (command->graphs) context->modules_dropped = true;
+  if (command->kernel) gpu_module_drop(command->kernel->module);
 }
 
 void gpu_recording_drop(gpu_recording *recording) {
   while (recording->first) {
     gpu_recorded *command = recording->first;
     recording->first = command->next;
-    let_go(command);
+    let_go(recording->context, command);
     free(command);
   }
   if (recording->context) recording->context->pool.recorded -= recording->bytes;

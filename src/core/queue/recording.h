@@ -21,6 +21,19 @@ bool gpu_record_upload(gpu_range to, const void *from, gpu_error *error);
 bool gpu_record_copy(gpu_range to, gpu_range from, gpu_error *error);
 bool gpu_record_fill(gpu_range to, const void *pattern, size_t pattern_size, gpu_error *error);
 
+/* The places among a recorded product's blocks. */
+enum { GPU_PRODUCT_A, GPU_PRODUCT_B, GPU_PRODUCT_RESULT, GPU_PRODUCT_WORKSPACE };
+
+/* As gpu_product_offer. */
+bool gpu_record_product(const gpu_product *product, gpu_block *result, gpu_block *a, gpu_block *b,
+                        bool *recorded, gpu_error *error);
+
+/* For a launch or a product. */
+static inline bool gpu_recorded_writes(const gpu_recorded *command, int block) {
+  return command->kernel ? command->kernel->parameters[block].writable
+                         : block >= GPU_PRODUCT_RESULT;
+}
+
 /* Neither calls the driver. */
 void gpu_recording_drop(gpu_recording *recording);
 void gpu_recordings_close(gpu_session *session);

@@ -4,6 +4,8 @@
 #include "core/device/context.h"
 #include "core/queue/command.h"
 #include "core/queue/launch.h"
+#include "core/queue/precedence.h"
+#include "core/queue/product.h"
 #include "core/queue/recording.h"
 #include "core/queue/timer.h"
 #include "core/queue/transfer.h"
@@ -11,10 +13,19 @@
 
 #include <stdlib.h>
 
+static bool queue_product(const gpu_recorded *command, gpu_error *error) {
+  gpu_block *const *blocks = command->blocks;
+  bool queued;
+  return gpu_product_offer(command->data, blocks[GPU_PRODUCT_RESULT], blocks[GPU_PRODUCT_A],
+                           blocks[GPU_PRODUCT_B], &queued, error) &&
+         queued;
+}
+
 static bool queue_one(const gpu_recorded *command, gpu_error *error) {
   switch (command->kind) {
   case GPU_RECORDED_LAUNCH:
     return gpu_launch_queue(command->kernel, &command->launch, command->blocks, error);
+  case GPU_RECORDED_PRODUCT: return queue_product(command, error);
   case GPU_RECORDED_UPLOAD: return gpu_upload(command->to, command->data, error);
   case GPU_RECORDED_COPY: return gpu_copy(command->to, command->from, error);
   default: return gpu_fill(command->to, command->data, command->from.bytes, error);
@@ -28,9 +39,15 @@ static gpu_graph *make_graph(gpu_context *context, gpu_recorded *first, gpu_erro
   bool ok = nodes != NULL;
   const gpu_recorded *command = first;
   for (size_t i = 0; ok && i < first->run; i++, command = command->next) {
-    ok = gpu_launch_supply(command->kernel, &command->launch, error);
-    nodes[i] = (gpu_node){&command->kernel->function, &command->launch};
+    if (command->kernel) {
+      ok = gpu_launch_supply(command->kernel, &command->launch, error);
+      nodes[i] = (gpu_node){.function = &command->kernel->function, .launch = &command->launch};
+    } else {
+      nodes[i].product = command->data;
+      nodes[i].workspace.handle = command->blocks[GPU_PRODUCT_WORKSPACE]->handle;
+    }
   }
+  if (ok) gpu_precedence_find(first, nodes);
   void *handle = NULL;
   gpu_error ignored;
   if (ok && !context->backend->graph_create(context->device, nodes, first->run, &handle, &ignored))
@@ -58,9 +75,9 @@ static bool queue_graph(gpu_context *context, const gpu_graph *graph, gpu_record
     const gpu_recorded *command = *next;
     for (int i = 0; i < command->block_count; i++)
       if (command->blocks[i] &&
-          !gpu_block_use(command->blocks[i], command->kernel->parameters[i].writable, error))
+          !gpu_block_use(command->blocks[i], gpu_recorded_writes(command, i), error))
         return false;
-    gpu_launch_note(command->kernel);
+    if (command->kernel) gpu_launch_note(command->kernel);
     *next = command->next_distinct;
   } while (*next && (*next)->run == 0);
   return (!gpu_session_is_timed(context->session) || gpu_timer_before(context, false, error)) &&

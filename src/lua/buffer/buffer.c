@@ -73,7 +73,7 @@ gpu_range gpu_lua_range(lua_State *L, const gpu_state *state, int index) {
 GPU_RARE void gpu_lua_note_made(lua_State *L, const gpu_state *state) {
   gpu_lua_push_slot(L, state, GPU_SLOT_MADE);
   lua_pushvalue(L, -2);
-  lua_pushboolean(L, true);
+  lua_pushinteger(L, state->nested_calls);
   lua_rawset(L, -3);
   lua_pop(L, 1);
 }

@@ -48,7 +48,8 @@ static inline void gpu_lua_settle_buffer(lua_State *L, const gpu_buffer *buffer,
   while (gpu_lua_settle(L, buffer->block, writes)) gpu_lua_check_live(L, buffer);
 }
 
-/* Adds the value on top to those that the fused call looks at when it ends. */
+/* Adds the value on top to those that the fused call looks at when it ends, with the count of
+ * nested calls. */
 void gpu_lua_note_made(lua_State *L, const gpu_state *state);
 
 static inline size_t gpu_buffer_count(const gpu_buffer *buffer) {

@@ -1,5 +1,6 @@
 #include "lua/buffer/tape.h"
 
+#include "lua/buffer/shape.h"
 #include "lua/planner/family.h"
 
 /* Calls the function at 3 with all above it, while the tape at 1 hears and that at 2 guards. Either
@@ -88,6 +89,38 @@ static int storage(lua_State *L) {
   return 6;
 }
 
+static int find_record(lua_State *L) {
+  const gpu_buffer *buffer = gpu_lua_test(L, gpu_lua_state(L), 2, GPU_SLOT_BUFFER);
+  if (!buffer || !gpu_buffer_is_live(buffer) || lua_rawgetp(L, 1, buffer->block) != LUA_TTABLE ||
+      !lua_getfield(L, -1, "generation") || (uint64_t)lua_tointeger(L, -1) != buffer->generation)
+    return 0;
+  lua_pop(L, 1);
+  lua_pushstring(L, gpu_type_names[buffer->layout.type]);
+  return 2;
+}
+
+static int has_shape(lua_State *L) {
+  const gpu_buffer *buffer = gpu_lua_check_buffer(L, gpu_lua_state(L), 1);
+  gpu_layout layout;
+  gpu_lua_read_lengths(L, 2, &layout);
+  bool same = gpu_layout_same_shape(&layout, &buffer->layout);
+  lua_pushboolean(L, same);
+  lua_pushboolean(L, same && !buffer->strided && buffer->offset == 0);
+  return 2;
+}
+
+static int lengths(lua_State *L) {
+  gpu_lua_push_lengths(L, &gpu_lua_check_buffer(L, gpu_lua_state(L), 1)->layout);
+  return 1;
+}
+
+static int alias(lua_State *L) {
+  const gpu_state *state = gpu_lua_state(L);
+  const gpu_buffer *buffer = gpu_lua_check_buffer(L, state, 1);
+  gpu_lua_push_view(L, state, 1, &buffer->layout, 0, buffer->strided ? buffer->strides : NULL);
+  return 1;
+}
+
 static int like(lua_State *L) {
   lua_newtable(L);
   if (lua_getmetatable(L, 1)) lua_setmetatable(L, -2);
@@ -98,5 +131,12 @@ static int like(lua_State *L) {
   return 1;
 }
 
-const luaL_Reg gpu_tape_primitives[] = {
-    {"tape", current_tape}, {"under", under}, {"storage", storage}, {"like", like}, {NULL, NULL}};
+const luaL_Reg gpu_tape_primitives[] = {{"tape", current_tape},
+                                        {"under", under},
+                                        {"storage", storage},
+                                        {"like", like},
+                                        {"find_record", find_record},
+                                        {"has_shape", has_shape},
+                                        {"lengths", lengths},
+                                        {"alias", alias},
+                                        {NULL, NULL}};

@@ -1,6 +1,7 @@
 #include "lua/buffer/transfer.h"
 
 #include "lua/buffer/create.h"
+#include "lua/buffer/holding.h"
 #include "lua/planner/family.h"
 
 #include <string.h>
@@ -154,9 +155,12 @@ static GPU_RARE void copy_strided(lua_State *L, gpu_state *state, int to, int fr
 void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from) {
   const gpu_buffer *target = gpu_lua_check_buffer(L, state, to);
   const gpu_buffer *source = gpu_lua_check_buffer(L, state, from);
-  if (target->strided || source->strided ||
-      (is_worth_holding(state, target) && is_worth_holding(state, source) &&
-       target->block->context == source->block->context)) {
+  bool holds = is_worth_holding(state, target) && is_worth_holding(state, source) &&
+               target->block->context == source->block->context;
+  bool is_simple = holds && target->block != source->block &&
+                   gpu_layout_same_shape(&target->layout, &source->layout);
+  if (is_simple && gpu_lua_hold_copy(L, state, to, from)) return;
+  if (target->strided || source->strided || holds) {
     copy_strided(L, state, to, from);
     return;
   }

@@ -76,7 +76,7 @@ bool gpu_applied_launch(lua_State *L, gpu_state *state, gpu_plan *plan, size_t g
   gpu_launch launch,
       given = {.dimensions = 1, .size = {groups * group, 1, 1}, .group = {group, 1, 1}};
   gpu_plan_shape(plan, &given, &launch);
-  gpu_arguments_resolve(L, list, plan->blocks);
+  gpu_arguments_resolve(L, list, plan->object->at_home, plan->blocks);
   memcpy(plan->arguments, list->arguments, (size_t)list->count * sizeof *list->arguments);
   return gpu_lua_queue_plan(L, state, plan, &launch, false, attempts);
 }

@@ -1,102 +1,46 @@
 #include "lua/dispatch/cells.h"
 
 #include "core/block/block.h"
+#include "lua/buffer/element.h"
+#include "lua/buffer/holding.h"
 #include "lua/buffer/shape.h"
-#include "lua/held.h"
-#include "lua/planner/family.h"
+#include "lua/dispatch/launch.h"
 
-#include <string.h>
-
-#define MOST_PARTS 10 /* of an operation: itself, its target and its operands */
-
-bool gpu_cells_hold(lua_State *L, gpu_state *state, int count) {
-  for (int index = -count; index < 0; index++) {
-    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
-    if (!buffer) continue;
-    gpu_lua_check_live(L, buffer);
-    const gpu_block *block = buffer->block;
-    if (block->share.known || block->module || block->marks & GPU_UNPLAYED) {
-      lua_pop(L, count);
-      return false;
-    }
-  }
-  gpu_lua_hold(L, state, count);
-  return true;
-}
+/* One argument of a fused kernel. */
+typedef struct {
+  enum { WORD, CELL, NUMBER, GIVEN } kind;
+  int place;     /* of the cell, or among the numbers */
+  gpu_type type; /* GPU_TYPE_COUNT for a number that is a word already */
+  uint64_t word; /* or the cell's offset, in elements */
+} binding;
 
 static int hold(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  lua_pushboolean(L, gpu_lua_is_holding(state) && gpu_cells_hold(L, state, lua_gettop(L)));
-  return 1;
-}
-
-static size_t unborn_size(const gpu_block *block) {
-  return block->marks & GPU_UNBORN ? block->size : 0;
-}
-
-static void give_cell(lua_State *L, int blocks, gpu_block *block) {
-  if (block->marks & GPU_HELD) return;
-  block->cell = (int)lua_rawlen(L, blocks) + 1;
-  lua_pushlightuserdata(L, block);
-  lua_rawseti(L, blocks, block->cell);
-  block->marks |= GPU_HELD;
-  block->holders++;
-}
-
-static int enlist(lua_State *L) {
-  enum { BLOCKS = 1, NUMBERS, OPERATION, TARGET };
-  const gpu_state *state = gpu_lua_state(L);
-  lua_Debug caller;
-  gpu_family_find_caller(L, &caller);
-  uint64_t key[sizeof caller.short_src + MOST_PARTS * (5 + 2 * GPU_MAX_RANK)], *next = key;
-  lua_Integer numbers = (lua_Integer)lua_rawlen(L, NUMBERS);
-  *next++ = (uintptr_t)lua_topointer(L, OPERATION);
-  *next++ = (uint64_t)caller.currentline << 32 | (uint64_t)numbers;
-  for (int index = TARGET, top = lua_gettop(L); index <= top; index++) {
-    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
-    if (!buffer) {
-      lua_pushvalue(L, index);
-      lua_rawseti(L, NUMBERS, ++numbers);
-      *next++ = 0;
-      continue;
-    }
-    gpu_lua_check_live(L, buffer);
-    gpu_block *block = buffer->block;
-    const gpu_layout *layout = &buffer->layout;
-    give_cell(L, BLOCKS, block);
-    *next++ = (uint64_t)block->cell << 32 | (uint64_t)layout->type << 16 |
-              (uint64_t)layout->rank << 8 | buffer->strided;
-    *next++ = buffer->offset;
-    *next++ = unborn_size(block);
-    for (int d = 0; d < layout->rank; d++) *next++ = layout->shape[d];
-    for (int d = 0; buffer->strided && d < layout->rank; d++)
-      *next++ = (uint64_t)buffer->strides[d];
-    if (index != TARGET) continue;
-    *next++ = (uintptr_t)block->context;
-    block->marks |= GPU_AWAITED;
-    block->revision++;
-  }
-  size_t length = strlen(caller.short_src);
-  memcpy(next, caller.short_src, length);
-  lua_pushlstring(L, (const char *)key, (size_t)(next - key) * sizeof *key + length);
+  lua_pushboolean(L, gpu_lua_is_holding(state) && gpu_lua_hold(L, state, lua_gettop(L)));
   return 1;
 }
 
 static int cell_of(lua_State *L) {
   const gpu_buffer *buffer = gpu_lua_check_buffer(L, gpu_lua_state(L), 1);
   lua_pushinteger(L, buffer->block->cell);
-  lua_pushboolean(L, !buffer->strided && buffer->bytes == unborn_size(buffer->block));
+  lua_pushboolean(L, gpu_buffer_covers_unborn(buffer));
   return 2;
+}
+
+static gpu_block *block_at(lua_State *L, int blocks, lua_Integer cell) {
+  lua_rawgeti(L, blocks, cell);
+  gpu_block *block = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return block;
 }
 
 static int liveness(lua_State *L) {
   bool exact = lua_toboolean(L, 2);
+  int count = gpu_lua_state(L)->held.cells;
   luaL_Buffer text;
   luaL_buffinit(L, &text);
-  for (lua_Integer cell = 1, count = (lua_Integer)lua_rawlen(L, 1); cell <= count; cell++) {
-    lua_rawgeti(L, 1, cell);
-    const gpu_block *block = lua_touserdata(L, -1);
-    lua_pop(L, 1);
+  for (int cell = 1; cell <= count; cell++) {
+    const gpu_block *block = block_at(L, 1, cell);
     bool dead = block && (exact ? block->holders == 1 : (block->marks & GPU_FREED) != 0);
     luaL_addchar(&text, !block ? '-' : dead ? '0' : '1');
   }
@@ -123,21 +67,99 @@ static int view_cell(lua_State *L) {
   return 1;
 }
 
-static int release(lua_State *L) {
-  lua_rawgeti(L, 1, lua_tointeger(L, 2));
-  gpu_block *block = lua_touserdata(L, -1);
+/* With `failed`, a block that is still without its values is freed. */
+static void release_cell(lua_State *L, int blocks, lua_Integer cell, bool failed) {
+  gpu_block *block = block_at(L, blocks, cell);
+  if (!block) return;
   lua_pushboolean(L, false);
-  lua_rawseti(L, 1, lua_tointeger(L, 2));
-  if (!block) return 0;
-  bool lost = lua_toboolean(L, 3) && block->marks & GPU_AWAITED && block->marks & GPU_UNBORN;
+  lua_rawseti(L, blocks, cell);
+  bool lost = failed && block->marks & GPU_AWAITED && block->marks & GPU_UNBORN;
   block->marks &= ~(unsigned)(GPU_HELD | GPU_AWAITED | GPU_FREED);
+  block->original = NULL;
   if (lost)
     gpu_block_free(block);
   else
     gpu_block_drop(block);
+}
+
+static int release(lua_State *L) {
+  for (int n = 1; lua_rawgeti(L, 2, n) != LUA_TNIL; n++, lua_pop(L, 1))
+    release_cell(L, 1, lua_tointeger(L, -1), false);
+  return 0;
+}
+
+static int release_all(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  for (int cell = 1; cell <= state->held.cells; cell++) release_cell(L, 1, cell, true);
+  state->held.cells = state->held.numbers = 0;
+  return 0;
+}
+
+static lua_Integer field(lua_State *L, const char *name) {
+  lua_getfield(L, -1, name);
+  lua_Integer value = lua_isboolean(L, -1) ? lua_toboolean(L, -1) : lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  return value;
+}
+
+/* From the value on top. */
+static binding read_binding(lua_State *L) {
+  if (lua_isboolean(L, -1)) return (binding){.kind = GIVEN};
+  if (!lua_istable(L, -1)) return (binding){.word = (uint64_t)lua_tointeger(L, -1)};
+  lua_getfield(L, -1, "element");
+  gpu_type type = gpu_lua_check_type(L, -1);
+  lua_pop(L, 1);
+  if (field(L, "cell"))
+    return (binding){CELL, (int)field(L, "cell"), type, (uint64_t)field(L, "offset")};
+  return (binding){NUMBER, (int)field(L, "number"), field(L, "is_word") ? GPU_TYPE_COUNT : type, 0};
+}
+
+static int bind(lua_State *L) {
+  int count = (int)lua_rawlen(L, 1);
+  binding *list = lua_newuserdatauv(L, (size_t)count * sizeof *list, 0);
+  for (int n = 0; n < count; n++, lua_pop(L, 1)) {
+    lua_rawgeti(L, 1, n + 1);
+    list[n] = read_binding(L);
+  }
+  return 1;
+}
+
+/* The number was checked against its type when it was held. */
+static uint64_t word_of(lua_State *L, int numbers, const binding *number) {
+  gpu_element element = {{0}};
+  lua_rawgeti(L, numbers, number->place);
+  if (number->type == GPU_TYPE_COUNT)
+    element.words[0] = (uint64_t)lua_tointeger(L, -1);
+  else
+    gpu_lua_to_element(L, -1, number->type, &element);
+  lua_pop(L, 1);
+  return element.words[0];
+}
+
+static int launch_bound(lua_State *L) {
+  enum { KERNEL = 1, GROUPS, BINDINGS, BLOCKS, NUMBERS, BUFFER };
+  const binding *next = lua_touserdata(L, BINDINGS);
+  const binding *end = next + lua_rawlen(L, BINDINGS) / sizeof *next;
+  gpu_buffer views[GPU_MAX_ARGUMENTS / 2], *view = views;
+  gpu_arguments list;
+  for (list.count = 0; next < end; next++) {
+    if (next->kind == CELL) {
+      view->block = block_at(L, BLOCKS, next->place);
+      view->generation = view->block->generation;
+      view->layout.type = next->type;
+      view->offset = (size_t)next->word * gpu_type_sizes[next->type];
+      gpu_arguments_add_buffer(&list, view++);
+    } else if (next->kind == GIVEN) {
+      gpu_arguments_add_buffer(&list, lua_touserdata(L, BUFFER));
+    } else {
+      gpu_arguments_add_word(&list, next->kind == WORD ? next->word : word_of(L, NUMBERS, next));
+    }
+  }
+  gpu_dispatch_launch(L, lua_touserdata(L, KERNEL), (size_t)lua_tointeger(L, GROUPS), &list);
   return 0;
 }
 
 const luaL_Reg gpu_cell_primitives[] = {
-    {"hold", hold},           {"enlist", enlist},   {"cell_of", cell_of}, {"liveness", liveness},
-    {"view_cell", view_cell}, {"release", release}, {NULL, NULL}};
+    {"hold", hold},           {"cell_of", cell_of},           {"liveness", liveness},
+    {"view_cell", view_cell}, {"release", release},           {"release_all", release_all},
+    {"bind", bind},           {"launch_bound", launch_bound}, {NULL, NULL}};

@@ -2,9 +2,9 @@
 
 #include "lua/buffer/create.h"
 #include "lua/buffer/element.h"
+#include "lua/buffer/holding.h"
 #include "lua/buffer/transfer.h"
 #include "lua/dispatch/applied.h"
-#include "lua/dispatch/cells.h"
 #include "lua/dispatch/schedule.h"
 
 #include <string.h>
@@ -165,7 +165,7 @@ static GPU_RARE bool hold(const job *self, const gpu_rule *rule, int result) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, rule->description);
   lua_pushvalue(L, result);
   for (int index = self->first; index <= self->last; index++) lua_pushvalue(L, index);
-  return gpu_cells_hold(L, self->state, rule->count + 2);
+  return gpu_lua_hold(L, self->state, rule->count + 2);
 }
 
 /* The result is on top. */

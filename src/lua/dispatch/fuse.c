@@ -10,23 +10,38 @@
 #include <math.h>
 
 #define FUNCTION lua_upvalueindex(2)
+#define MOST_EXPECTED 512 /* buffers that a call is given room for, if the last one made them */
+
+typedef struct {
+  int made;          /* the set, on the stack */
+  lua_Integer since; /* the first nested call whose buffers count */
+} sparing;
 
 static void spare(lua_State *L, const gpu_state *state, void *user) {
-  (void)user;
+  const sparing *self = user;
   const gpu_buffer *buffer = gpu_lua_test(L, state, -1, GPU_SLOT_BUFFER);
-  if (buffer && gpu_buffer_is_live(buffer)) buffer->block->marks &= ~(unsigned)GPU_MADE;
+  if (!buffer || !gpu_buffer_is_live(buffer) || !(buffer->block->marks & GPU_MADE)) return;
+  lua_pushvalue(L, -1);
+  lua_rawget(L, self->made);
+  if (lua_tointeger(L, -1) >= self->since) buffer->block->marks &= ~(unsigned)GPU_MADE;
+  lua_pop(L, 1);
 }
 
 /* Takes the state, the function, and the values that its buffers may be reached from. The set in
- * GPU_SLOT_MADE also has the functions and the tables that nested calls were given. */
+ * GPU_SLOT_MADE also has the functions and the tables that nested calls were given, which keep what
+ * such a call may have put there. */
 static int expire(lua_State *L) {
-  const gpu_state *state = lua_touserdata(L, 1);
+  gpu_state *state = lua_touserdata(L, 1);
   int made = lua_gettop(L) + 1, key = made + 1;
-  gpu_lua_reach(L, state, 2, 3, made - 1, spare, NULL);
   gpu_lua_push_slot(L, state, GPU_SLOT_MADE);
+  gpu_lua_reach(L, state, 2, 3, made - 1, spare, &(sparing){made, 0});
   for (lua_pushnil(L); lua_next(L, made); lua_pop(L, 1))
-    if (!lua_isuserdata(L, key)) gpu_lua_reach(L, state, key, 1, 0, spare, NULL);
+    if (!lua_isuserdata(L, key))
+      gpu_lua_reach(L, state, key, 1, 0, spare,
+                    &(sparing){made, lua_istable(L, key) ? lua_tointeger(L, -1) : 0});
+  state->last_made = 0;
   for (lua_pushnil(L); lua_next(L, made); lua_pop(L, 1)) {
+    state->last_made += state->last_made < MOST_EXPECTED;
     gpu_buffer *buffer = gpu_lua_test(L, state, key, GPU_SLOT_BUFFER);
     if (!buffer || !gpu_buffer_is_live(buffer) || !(buffer->block->marks & GPU_MADE) ||
         buffer->block->share.known)
@@ -66,7 +81,7 @@ static void push_call(lua_State *L, int count) {
 /* Each of these calls the function with the first `count` values, and pushes its results. */
 static void call_outermost(lua_State *L, gpu_state *state, int count) {
   int before = lua_gettop(L) + 1;
-  lua_newtable(L);
+  lua_createtable(L, 0, state->last_made);
   gpu_lua_make_weak(L, "k");
   push_call(L, count);
   /* A recording suspends the fused call around it, which needs its own set back. */
@@ -91,12 +106,17 @@ static void call_outermost(lua_State *L, gpu_state *state, int count) {
   if (!ok) lua_error(L);
 }
 
-static void call_nested(lua_State *L, const gpu_state *state, int count) {
+static void call_nested(lua_State *L, gpu_state *state, int count) {
   push_call(L, count);
+  state->nested_calls++;
   for (int index = -1 - count; gpu_lua_is_holding(state) && index < 0; index++) {
     if (index > -1 - count && !lua_istable(L, index)) continue;
     lua_pushvalue(L, index);
-    gpu_lua_note_made(L, state);
+    gpu_lua_push_slot(L, state, GPU_SLOT_MADE);
+    lua_pushvalue(L, -2);
+    bool is_new = lua_rawget(L, -2) == LUA_TNIL;
+    lua_pop(L, 2);
+    if (is_new) gpu_lua_note_made(L, state);
     lua_pop(L, 1);
   }
   lua_call(L, count, LUA_MULTRET);

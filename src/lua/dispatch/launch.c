@@ -13,21 +13,28 @@ void gpu_arguments_add_buffer(gpu_arguments *list, const gpu_buffer *buffer) {
   gpu_arguments_add_word(list, shifted ? buffer->offset / gpu_type_sizes[buffer->layout.type] : 0);
 }
 
+static gpu_block *block_for(const gpu_buffer *buffer, const gpu_kernel *kernel, int i) {
+  bool may_be_copy = buffer->block->marks & GPU_UNBORN && kernel && !kernel->parameters[i].writable;
+  return may_be_copy ? gpu_block_to_read(buffer->block) : buffer->block;
+}
+
 bool gpu_arguments_settle(lua_State *L, const gpu_arguments *list, const gpu_kernel *kernel) {
   for (int i = 0; i < list->count; i++)
     if (list->buffers[i] && gpu_buffer_is_live(list->buffers[i]) &&
-        gpu_lua_settle(L, list->buffers[i]->block, kernel->parameters[i].writable))
+        gpu_lua_settle(L, block_for(list->buffers[i], kernel, i), kernel->parameters[i].writable))
       return true;
   return false;
 }
 
-void gpu_arguments_resolve(lua_State *L, gpu_arguments *list, gpu_block **blocks) {
+void gpu_arguments_resolve(lua_State *L, gpu_arguments *list, const gpu_kernel *kernel,
+                           gpu_block **blocks) {
   for (int i = 0; i < list->count; i++) {
     const gpu_buffer *buffer = list->buffers[i];
-    blocks[i] = buffer ? buffer->block : NULL;
+    blocks[i] = NULL;
     if (!buffer) continue;
     gpu_lua_check_live(L, buffer);
-    list->arguments[i].memory.handle = buffer->block->handle;
+    blocks[i] = block_for(buffer, kernel, i);
+    list->arguments[i].memory.handle = blocks[i]->handle;
   }
 }
 
@@ -54,7 +61,7 @@ gpu_kernel *gpu_dispatch_open(lua_State *L, gpu_state *state, gpu_context *conte
   int object = lua_gettop(L);
   gpu_kernel *kernel = gpu_lua_kernel_on(L, state, object, context);
   kernel->module->holders++; /* until the session closes, whatever the order of finalizers */
-  kernel->silent = true;
+  kernel->silent = kernel->is_operation = true;
   if (strcmp(operation, name) != 0)
     snprintf(kernel->name, sizeof kernel->name, "%s (%s)", operation, name);
   if (failure) { /* no Lua kernel has the tag 0, so that tag's first site is free */
@@ -78,7 +85,7 @@ void gpu_dispatch_launch(lua_State *L, gpu_kernel *kernel, size_t groups, gpu_ar
     list->arguments[list->count++] = (gpu_argument){.kind = GPU_ARGUMENT_MEMORY};
   }
   gpu_block *blocks[GPU_MAX_ARGUMENTS];
-  gpu_arguments_resolve(L, list, blocks);
+  gpu_arguments_resolve(L, list, kernel, blocks);
   size_t group = gpu_group_size(context->device);
   gpu_launch launch = {.dimensions = 1,
                        .size = {groups * group, 1, 1},

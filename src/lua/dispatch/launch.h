@@ -30,7 +30,8 @@ void gpu_arguments_add_buffer(gpu_arguments *list, const gpu_buffer *buffer);
 bool gpu_arguments_settle(lua_State *L, const gpu_arguments *list, const gpu_kernel *kernel);
 
 /* Fills in the buffers' memory, which must still be live, and gives each argument's block. */
-void gpu_arguments_resolve(lua_State *L, gpu_arguments *list, gpu_block **blocks);
+void gpu_arguments_resolve(lua_State *L, gpu_arguments *list, const gpu_kernel *kernel,
+                           gpu_block **blocks);
 
 /* The items in each group. A CPU has one, and a loop in place of the others. A simulator runs what
  * a GPU would, to check it; that also keeps the loops short where a driver needs that. */

@@ -107,8 +107,9 @@ void gpu_family_raise(lua_State *L) {
 
 void gpu_family_find_caller(lua_State *L, lua_Debug *caller) {
   for (int level = 1; lua_getstack(L, level, caller); level++)
-    if (lua_getinfo(L, "Sl", caller) && caller->currentline > 0 &&
-        strncmp(caller->short_src, PREFIX, strlen(PREFIX)) != 0)
+    if (lua_getinfo(L, "S", caller) && caller->what[0] != 'C' &&
+        strncmp(caller->short_src, PREFIX, strlen(PREFIX)) != 0 && lua_getinfo(L, "l", caller) &&
+        caller->currentline > 0)
       return;
   *caller = (lua_Debug){.short_src = "?"};
 }

@@ -1,4 +1,4 @@
--- The operations that a fused call holds. src/lua/held.c calls this.
+-- The operations that a fused call holds. src/lua/held.c and src/lua/buffer/holding.c use this.
 --
 -- Each hold and each settling leads from one state to the next, by a key that has all that a plan
 -- can depend on. So a call that does what an earlier one did only follows keys, and runs the plans
@@ -10,42 +10,48 @@ local primitives = require "gpu.array.primitives"
 
 local release = primitives.release
 
-local graph = {}
-
 local MOST_STATES = 16384 -- that are remembered; then all are forgotten
 
 ---@class gpu.array.State
+---@field [1] string|false the key of the last hold from here, which C follows by itself
+---@field [2] gpu.array.State|false where that led
 ---@field next table<string, gpu.array.State> by key
 ---@field before? gpu.array.State where a hold has led from
 ---@field node? gpu.array.Node what that held
 ---@field steps? gpu.array.PlanStep[] of the settling that leads here
 ---@field held? gpu.array.Node[] what that leaves
 
-local root, states = { next = {}, held = {} }, 0
-local state, blocks, numbers, place = root, {}, {}, nil
+local root, states = { false, false, next = {}, held = {} }, 0
+local blocks, numbers, place = {}, {}, nil
+
+local STATE = 1
+local graph = { root, blocks, numbers } ---@type any
 
 local function start_again()
+  primitives.release_all(blocks)
+  graph[STATE] = root
   if states > MOST_STATES then
-    root, states = { next = {}, held = {} }, 0
+    root, states = { false, false, next = {}, held = {} }, 0
+    graph[STATE] = root
   end
-  state, blocks, numbers = root, {}, {}
 end
 
----@param operation table a rule's description, or a gpu.array.Job
+---@param key string
+---@param count integer of the numbers before this operation's
+---@param operation table|true a rule's description, a gpu.array.Job, or a copy
 ---@param ... any its target, and its operands
-function graph.hold(operation, ...)
-  local count = #numbers
-  local key = primitives.enlist(blocks, numbers, operation, ...)
+function graph.hold(key, count, operation, ...)
+  local state = graph[STATE]
   if not state.next[key] then
     local node = nodes.describe(count, operation, ...)
-    state.next[key], states = { next = {}, before = state, node = node }, states + 1
+    state.next[key], states = { false, false, next = {}, before = state, node = node }, states + 1
   end
-  state = state.next[key]
+  state[1], state[2], graph[STATE] = key, state.next[key], state.next[key]
 end
 
 ---@return gpu.array.Node[]
 local function list_held()
-  local later, earlier = {}, state
+  local later, earlier = {}, graph[STATE]
   while not earlier.held do
     later[#later + 1], earlier = earlier.node, earlier.before
   end
@@ -62,23 +68,23 @@ end
 ---@return boolean whether operations are still held
 function graph.settle(demand, cell, exact)
   place = nil
-  local liveness = primitives.liveness(blocks, exact)
+  local state, liveness = graph[STATE], primitives.liveness(blocks, exact)
   local key = demand .. cell .. " " .. liveness
   if not state.next[key] then
     local _, marks = primitives.characters(liveness)
     local steps, held = plans.make(list_held(), marks, demand, cell)
     state.next[key], states =
-      { next = {}, steps = steps, held = held }, states + #steps + #held / 16
+      { false, false, next = {}, steps = steps, held = held }, states + #steps + #held / 16
   end
   state = state.next[key]
-  for _, step in next, state.steps do
+  graph[STATE] = state
+  for index = 1, #state.steps do
+    local step = state.steps[index]
     if step.run then
       place = step.place
       step.run(blocks, numbers)
     end
-    for _, own in next, step.releases do
-      release(blocks, own)
-    end
+    release(blocks, step.releases)
   end
   if state.held[1] then
     return true
@@ -90,9 +96,6 @@ end
 ---After a failure, frees the new buffers that are left without their values.
 ---@return string? place of the operation that failed
 function graph.abandon()
-  for cell = 1, #blocks do
-    release(blocks, cell, true)
-  end
   start_again()
   return place
 end

@@ -104,12 +104,29 @@ local function fill_reduction(node, job, number, target, a, b)
   node.alone = lines.length == 1 or node.device.group == 1 and not reducing.are_rows(lines)
 end
 
+---A copy moves bits, so that it rounds nothing and fuses with floats of either width.
+---@param numbers integer
+---@param target gpu.Buffer
+---@param source gpu.Buffer
+---@return gpu.array.Node
+local function describe_copy(numbers, target, source)
+  local bits = types.bits[target.type]
+  local rule = { name = "copy", source = "function(x) return x end", result = bits }
+  rule.types = { bits }
+  local node = nodes.describe(numbers, rule, target, source)
+  node.target.element, node.inputs[1].element = bits, bits
+  return node
+end
+
 ---@param numbers integer how many the call had before this operation's
----@param operation table a rule's description, or a gpu.array.Job
+---@param operation table|true a rule's description, a gpu.array.Job, or a copy
 ---@param target gpu.Buffer
 ---@param ... gpu.Buffer|number|boolean its operands; those of a reduction start with its number
 ---@return gpu.array.Node
 function nodes.describe(numbers, operation, target, ...)
+  if operation == true then
+    return describe_copy(numbers, target, ...)
+  end
   local shape = operation.lines and operation.lines.shape or primitives.layout(target)
   local node = { shape = squeezed(shape, shape), inputs = {}, device = devices.of(target) }
   node.shape[1], node.covers = node.shape[1] or 1, select(2, primitives.cell_of(target))

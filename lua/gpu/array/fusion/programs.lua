@@ -30,6 +30,8 @@ local programs = {}
 ---@field element? string
 ---@field input? any
 ---@field node? gpu.array.Node
+---@field rule? table
+---@field reduction? gpu.array.Reduction
 
 ---@param draft gpu.array.Draft
 ---@param element string
@@ -37,6 +39,32 @@ local programs = {}
 local function cast(draft, element)
   draft = draft.op == "cast" and draft[1] or draft
   return draft.element == element and draft or { op = "cast", element = element, draft }
+end
+
+---@param node gpu.array.Node a reduction
+---@param number gpu.array.Draft
+---@param a gpu.array.Draft
+---@param b? gpu.array.Draft
+---@return gpu.array.Draft
+local function draft_reduction(node, number, a, b)
+  local reduction, drafts = node.job.reduction, { a, number }
+  for _, stage in next, reduction.stages or {} do
+    local draft = { op = stage.op, element = stage.element }
+    draft.rule, draft.reduction = stage.rule, stage.reduction
+    for place = 1, #stage do
+      draft[place] = drafts[stage[place]]
+    end
+    drafts[#drafts + 1] = draft
+  end
+  local last = drafts[3] and drafts[#drafts]
+    or {
+      op = reduction.spread and "spread" or "finish",
+      element = node.target.element,
+      { op = "reduce", reduction = reduction, a, b or a },
+      reduction.spread and a or number,
+    }
+  last.node = node
+  return last
 end
 
 ---@param bundle gpu.array.Bundle
@@ -64,17 +92,13 @@ local function draft_stores(bundle)
         return shared(input, { op = "number", element = element, input = input })
       end
       local draft, names = { op = "call", node = node, element = node.target.element }, {}
+      draft.rule = node.rule and { source = node.rule.source, types = node.rule.types }
       for place, argument in next, formula.arguments do
         local value, taken = draft_of(argument), node.inputs[place]
         draft[place], names[place] =
           taken.cell and cast(value, taken.element) or value, tostring(value)
       end
-      if node.job then
-        local reduce = { op = "reduce", node = node, draft[2], draft[3] or draft[2] }
-        local spreads = node.job.reduction.spread
-        draft.op, draft[1], draft[2], draft[3] =
-          spreads and "spread" or "finish", reduce, spreads and draft[2] or draft[1], nil
-      end
+      draft = node.job and draft_reduction(node, draft[1], draft[2], draft[3]) or draft
       drafts[formula] = shared(tostring(node) .. table.concat(names), draft)
       return drafts[formula]
     end
@@ -105,7 +129,8 @@ function programs.make(bundle)
     if places[draft] then
       return places[draft]
     end
-    local value, node = { op = draft.op, element = draft.element }, draft.node
+    local value = { op = draft.op, element = draft.element }
+    value.rule, value.reduction = draft.rule, draft.reduction
     for index = 1, #draft do
       value[index] = add(draft[index])
     end
@@ -114,12 +139,8 @@ function programs.make(bundle)
     elseif draft.op == "number" then
       value.place, value.given = #program.numbers + 1, draft.input.element
       program.numbers[value.place] = draft.input
-    elseif draft.op == "reduce" then
-      value.reduction = node.job.reduction
-    elseif node then
-      value.rule = node.rule and { source = node.rule.source, types = node.rule.types }
-      program.nodes[#program.nodes + 1] = node
     end
+    program.nodes[#program.nodes + 1] = draft.node
     places[draft], program.values[#program.values + 1] = #program.values + 1, value
     return places[draft]
   end
@@ -137,6 +158,19 @@ function programs.make(bundle)
       { place = place, value = add(cast(store.draft, program.accesses[place].element)) }
   end
   return program
+end
+
+---@param program gpu.array.Program
+---@param engine string
+---@return gpu.engines.Description
+---@return integer[][] strides of each operand
+function programs.describe(program, engine)
+  local description, strides = { engine = engine, operands = {} }, {}
+  description.values, description.stores = program.values, program.stores
+  for place, access in next, program.accesses do
+    description.operands[place], strides[place] = access.element, access.strides
+  end
+  return description, strides
 end
 
 return programs

@@ -112,12 +112,13 @@ end
 
 ---@param tape gpu.array.Tape
 ---@param partial any[]
----@param values any[] the operands, with the result at 0
+---@param result gpu.Buffer
+---@param operands any[]
 ---@return gpu.array.Pull
-local function make_pull(tape, partial, values)
-  local kept, element = {}, values[Y].type
+local function make_pull(tape, partial, result, operands)
+  local kept, element = {}, result.type
   for index = 2, #partial do
-    kept[index - 1] = tapes.keep(tape, values[partial[index]])
+    kept[index - 1] = tapes.keep(tape, partial[index] == Y and result or operands[partial[index]])
   end
   return function(slope)
     local given = {}
@@ -133,12 +134,12 @@ end
 
 for name, partials in next, PARTIALS do
   listeners[name] = function(tape, operation, ...)
-    local values = { ... }
-    local result = operation(...)
-    values[Y] = result
-    return tapes.add(tape, result, { ... }, function(index)
+    local operands, result = { ... }, operation(...)
+    return tapes.add(tape, result, operands, function(index)
       local partial = partials[index]
-      return partial == true and unchanged or partial and make_pull(tape, partial, values) or nil
+      return partial == true and unchanged
+        or partial and make_pull(tape, partial, result, operands)
+        or nil
     end)
   end
 end

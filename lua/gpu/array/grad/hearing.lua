@@ -61,11 +61,12 @@ end
 function hearing.hear(tape, name, operation, ...)
   local depends = false
   for _, value in next, { ... } do
-    local original = tape.originals[primitives.storage(value) or false]
+    local record = tapes.find(tape, value)
+    local original = not record and tape.originals[primitives.storage(value) or false]
     if original then
       original.is_bypassed = true
     end
-    depends = tapes.find(tape, value) ~= nil or depends
+    depends = depends or record ~= nil
   end
   if DROPS[name] or not depends and not ALWAYS[name] then
     return operation(...)

@@ -6,10 +6,13 @@ local tools = require "gpu.array.grad.tools"
 local types = require "gpu.array.types"
 local views = require "gpu.array.views"
 
+local has_shape = primitives.has_shape
+
 local slopes = {}
 
----What a tape knows of a block whose contents depend on the argument.
----@class gpu.array.Record
+---What a tape knows of a block whose contents depend on the argument. It is also the place of a
+---buffer that covers the block.
+---@class gpu.array.Record: gpu.array.Place
 ---@field generation integer
 ---@field context lightuserdata
 ---@field element string
@@ -23,7 +26,7 @@ local slopes = {}
 ---@class gpu.array.Place
 ---@field record gpu.array.Record
 ---@field shape integer[]
----@field strides integer[]
+---@field strides? integer[] unless it is a record
 ---@field offset integer in elements
 ---@field whole boolean it is the whole record, in order
 
@@ -31,6 +34,10 @@ local slopes = {}
 ---@param buffer gpu.Buffer
 ---@return gpu.array.Place
 function slopes.place(record, buffer)
+  local _, is_record = has_shape(buffer, record.shape)
+  if is_record then
+    return record
+  end
   local shape, strides, offset = primitives.layout(buffer)
   return {
     record = record,
@@ -39,13 +46,6 @@ function slopes.place(record, buffer)
     offset = primitives.quotient(offset, types.size[record.element]),
     whole = offset == 0 and buffer.dense and buffer.count == record.count,
   }
-end
-
----@param buffer gpu.Buffer
----@param shape integer[]
----@return boolean
-local function has_shape(buffer, shape)
-  return table.concat(tools.shape(buffer), " ") == table.concat(shape, " ")
 end
 
 ---@param slope gpu.Buffer
@@ -64,12 +64,14 @@ end
 ---@param shape integer[]
 ---@return gpu.Buffer slope of that shape, with the record's type and device
 local function fitted(slope, record, shape)
-  slope = summed(slope, shape)
+  local fits = has_shape(slope, shape)
+  slope = fits and slope or summed(slope, shape)
   slope = slope.type == record.element and slope or slope:convert(record.element)
   if primitives.context(slope) ~= record.context then
     slope = primitives.new(record.context, record.element, tools.shape(slope)):write(slope)
   end
-  return has_shape(slope, shape) and slope or views.expand(slope, shape) --[[@as gpu.Buffer]]
+  fits = fits or has_shape(slope, shape)
+  return fits and slope or views.expand(slope, shape) --[[@as gpu.Buffer]]
 end
 
 ---@param record gpu.array.Record
@@ -111,14 +113,14 @@ end
 ---@param place gpu.array.Place
 ---@param slope gpu.Buffer of a shape that broadcasts with the place's
 function slopes.add(place, slope)
-  local record, shape = place.record, { table.unpack(place.shape) }
+  local record, shape = place.record, place.shape
   if place.whole then
     local before = slopes.read(place)
     slope = fitted(slope, record, shape)
     record.slope, record.owned = before and before + slope or slope, before ~= nil
     return
   end
-  slope = fitted(slope, record, shape)
+  slope, shape = fitted(slope, record, shape), { table.unpack(shape) }
   for d, stride in next, place.strides do
     shape[d] = stride == 0 and 1 or shape[d]
   end

@@ -7,7 +7,7 @@ local slopes = require "gpu.array.grad.slopes"
 local tools = require "gpu.array.grad.tools"
 local types = require "gpu.array.types"
 
-local storage = primitives.storage
+local find_record, storage = primitives.find_record, primitives.storage
 
 local tapes = {}
 
@@ -19,7 +19,7 @@ local MOST_STEPS = 10000000
 ---@field hear fun(tape: gpu.array.Tape, name: string, operation: function, ...): ...
 ---@field records table<lightuserdata, gpu.array.Record> by block
 ---@field steps gpu.array.Step[]
----@field kept table<lightuserdata, gpu.array.Kept[]> by block, since it was last written
+---@field kept table<lightuserdata, gpu.array.Kept> the latest of each block, since it was written
 ---@field originals table<lightuserdata, gpu.array.Leaf> the caller's buffers, by block
 
 ---Turns the slope of a step's result into that of one input.
@@ -34,6 +34,7 @@ local MOST_STEPS = 10000000
 ---@class gpu.array.Kept
 ---@field buffer gpu.Buffer
 ---@field revision integer
+---@field earlier? gpu.array.Kept of the same block
 ---@field writer? string the script's line that overwrote it
 
 ---@param reason string
@@ -54,11 +55,10 @@ end
 ---@param value any
 ---@return gpu.array.Record? record if the value is a buffer that depends on the argument
 function tapes.find(tape, value)
-  local block, generation = storage(value)
-  local record = block and tape.records[block]
-  if record and record.generation == generation then
-    return value.type == record.element and record
-      or tapes.refuse_loss("seeing " .. record.element .. " as " .. value.type)
+  local record, element = find_record(tape.records, value)
+  if record then
+    return element == record.element and record
+      or tapes.refuse_loss("seeing " .. record.element .. " as " .. element)
   end
 end
 
@@ -73,14 +73,18 @@ function tapes.track(tape, buffer, is_new)
     tapes.refuse_loss("a copy to pinned memory")
   end
   local count = is_view and not is_new and primitives.quotient(bytes, types.size[buffer.type])
-  tape.records[block] = {
+  local record = {
     generation = generation,
     context = primitives.context(buffer),
     element = buffer.type,
     shape = count and { count } or tools.shape(buffer),
     count = count or buffer.count,
-  }
-  return tape.records[block]
+    offset = 0,
+    whole = true,
+    record = false,
+  } ---@type any
+  tape.records[block], record.record = record, record
+  return record
 end
 
 ---Holds a value for a pull.
@@ -94,13 +98,12 @@ function tapes.keep(tape, value)
       return value
     end
   end
-  local shape, strides = primitives.layout(value)
-  local kept = { buffer = primitives.view(value, shape, strides), revision = revision }
-  tape.kept[block] = tape.kept[block] or {}
-  table.insert(tape.kept[block], kept)
+  local kept = { buffer = primitives.alias(value), revision = revision, earlier = tape.kept[block] }
+  tape.kept[block] = kept
   return function()
     if select(3, storage(kept.buffer)) ~= kept.revision then
-      local reason = " has overwritten the " .. check.spell(kept.buffer.type, shape)
+      local reason = " has overwritten the "
+        .. check.spell(kept.buffer.type, tools.shape(kept.buffer))
       local advice = " that a derivative needs; write to a clone, or use detach() where it was read"
       tapes.refuse((kept.writer or "a kernel") .. reason .. advice)
     end
@@ -114,9 +117,9 @@ end
 ---@param frees? boolean the block is about to be freed
 function tapes.rescue(tape, target, frees)
   local block = storage(target) --[[@as lightuserdata]]
-  local list = tape.kept[block] or {}
+  local kept = tape.kept[block] ---@type gpu.array.Kept?
   tape.kept[block] = nil
-  for _, kept in next, list do
+  while kept do
     local buffer = kept.buffer
     local is_current = select(3, storage(buffer)) == kept.revision
     if not frees and buffer.dense and target.dense and primitives.overlap(buffer, target) then
@@ -125,6 +128,7 @@ function tapes.rescue(tape, target, frees)
       kept.buffer = buffer:clone()
       kept.revision = select(3, storage(kept.buffer))
     end
+    kept, kept.earlier = kept.earlier, nil
   end
 end
 
@@ -148,16 +152,18 @@ end
 ---@param manner? "writes"|"passes" it is no new buffer; or it is, and another step has made it
 ---@return gpu.Buffer result
 function tapes.add(tape, result, inputs, make, manner)
-  local record, step, depends = tapes.find(tape, result), {}, false
-  if not types.is_float(result.type) and not types.real[result.type] then
+  local record, element, depends = tapes.find(tape, result), result.type, false
+  if not types.is_float(element) and not types.real[element] then
     return result
   end
+  local step = { place = false, passes = false } ---@type any
+  local has_elements = result.count > 0
   for index, input in next, inputs do
     local source = tapes.find(tape, input)
-    if source and types.real[result.type] then
+    if source and types.real[element] then
       tapes.refuse_loss("a complex result")
     end
-    local pull = source and input.count > 0 and result.count > 0 and make(index)
+    local pull = source and has_elements and input.count > 0 and make(index)
     if pull then
       step[#step + 1], step[#step + 2] = slopes.place(source --[[@as any]], input), pull
     end
@@ -168,7 +174,7 @@ function tapes.add(tape, result, inputs, make, manner)
   elseif depends or record then
     step.passes = manner == "passes" and record ~= nil
     step.place = slopes.place(record or tapes.track(tape, result, manner ~= "writes"), result)
-    tape.steps[#tape.steps + 1] = result.count > 0 and step or nil
+    tape.steps[#tape.steps + 1] = has_elements and step or nil
   end
   return result
 end
@@ -178,6 +184,11 @@ end
 ---@param result any
 function tapes.run_backwards(tape, result)
   local record, steps = tapes.find(tape, result), tape.steps
+  for _, kept in next, tape.kept do -- or a step's values would hold those of others
+    while kept do
+      kept, kept.earlier = kept.earlier, nil
+    end
+  end
   tape.kept = {}
   if record then
     slopes.add(slopes.place(record, result), primitives.new(record.context, result.type, 1):fill(1))

@@ -7,11 +7,7 @@ local types = require "gpu.array.types"
 
 local tools = {}
 
----@param buffer gpu.Buffer
----@return integer[]
-function tools.shape(buffer)
-  return (primitives.layout(buffer))
-end
+tools.shape = primitives.lengths
 
 ---@param near gpu.Buffer on the device that is wanted
 ---@param shape integer[]|integer

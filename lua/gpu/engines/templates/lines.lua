@@ -70,7 +70,13 @@ local function write_reduction(fused, index)
       fused:taken(value[1], reduction.taken),
       fused:taken(value[2], reduction.taken)
     local operands = { taken, taken, types[2] == "i32" and "i32" or "i64" }
-    return call("x, y, i", operands, field, "return " .. reduction.first[field], { x, y, "i + 1" })
+    return call(
+      "x, y, i",
+      operands,
+      field,
+      "return " .. reduction.first[field],
+      { x, y, "i + lane + 1" }
+    )
   end
   local function join(into, other)
     local both = fields("both", index, reduction)
@@ -107,7 +113,10 @@ local function write_reduction(fused, index)
         and ("ADD(%s, %s, %s, lost%d)"):format(source.stored(types[1]), total[1], batch[1], index)
       or join(total, batch),
     OFFER = each_field("$E = $V;", reduction, total, shared("[item]")),
-    TAKE = join(total, fields("shared", index, reduction, "[item + reach * apart]")),
+    TAKE = join(total, fields("shared", index, reduction, "[OTHER]")),
+    SHUFFLE = each_field("FROM_LATER($T, $V, $E)", reduction, one, function(field)
+      return total[field]
+    end) .. join(total, one),
     LEARN = each_field("$V = $E;", reduction, total, shared("[item - slot * apart]")),
     PART = each_field("((global $T *)partials)[$E] = $V;", reduction, total, function(field)
       return ("PART_PLACE * %d + %d"):format(#types, field - 1)
@@ -143,26 +152,76 @@ end
 
 ---@param fused gpu.engines.Fused
 ---@param roots integer[]
+---@param homes table<integer, integer> the passes that have the values which need no computing
 ---@return table<integer, true> values that vary along the line, and that those need
-local function find_needed(fused, roots)
+local function find_needed(fused, roots, homes)
   local needed = {}
   while roots[1] do
     local index = table.remove(roots)
     if fused.varies[index] and not needed[index] then
+      local taken = homes[index] and {} or fused.values[index]
       needed[index] = true
-      table.move(fused.values[index], 1, #fused.values[index], #roots + 1, roots)
+      table.move(taken, 1, #taken, #roots + 1, roots)
     end
   end
   return needed
 end
 
-local HOLES = { "BEFORE", "BEGIN_BATCH", "EACH", "END_BATCH", "OFFER", "TAKE", "LEARN" }
+local HOLES = { "BEFORE", "BEGIN_BATCH", "EACH", "END_BATCH", "OFFER", "TAKE", "SHUFFLE", "LEARN" }
+
+---Writes what each pass loads and computes. Where the line is held, that is only what no earlier
+---pass has. The first one also loads ahead, but for the operands that all lines share.
+---@param fused gpu.engines.Fused
+---@param description gpu.engines.Description
+---@param roots integer[][] the values that each pass is for
+local function write_passes(fused, description, roots)
+  local defines, values, held = fused.defines, fused.values, description.held
+  local homes, first_use, keeps = {}, {}, {}
+  for pass, own in ipairs(roots) do
+    local needed, uses, text = find_needed(fused, own, homes), {}, {}
+    for index, value in ipairs(values) do
+      local stored, home = needed[index] and source.stored(value.element), homes[index]
+      if stored and home then
+        text[#text + 1] = ("const %s v%d = KEPT(%d);"):format(stored, index, index)
+        local each = "COMPUTE_" .. home
+        defines[each] = defines[each]
+          .. (keeps[index] and "" or (" KEPT(%d) = v%d;"):format(index, index))
+        keeps[index] = ("X(%d, %s)"):format(index, stored)
+      elseif stored then
+        text[#text + 1] = fused:define(function(other)
+          return other == index
+        end)
+        homes[index] = held and value.op == "call" and pass or nil
+        uses[value.op == "load" and value.place or 0] = true
+      end
+    end
+    for place in pairs(uses) do
+      first_use[place] = first_use[place] or held and description.late[place] and pass or 1
+    end
+    defines["COMPUTE_" .. pass] = table.concat(text, " ")
+    defines[("LOADED_%d(X)"):format(pass)] = Fused.list(description, function(place)
+      return uses[place]
+    end)
+  end
+  for pass = 1, held and #roots or 0 do
+    defines[("LOADED_%d(X)"):format(pass)] = Fused.list(description, function(place)
+      return first_use[place] == pass
+    end)
+  end
+  defines["LOADED(X)"] = Fused.list(description, function(place)
+    return first_use[place] ~= nil
+  end)
+  defines["KEEPS(X)"] = ""
+  for index = 1, #values do
+    defines["KEEPS(X)"] = defines["KEEPS(X)"] .. (keeps[index] or "")
+  end
+end
 
 ---@param description gpu.engines.Description
 ---@return gpu.engines.Template
 return function(description)
   local fused, steps = Fused.new(description), description.steps
-  local defines, values, rounds, passes, loaded = fused.defines, fused.values, {}, 0, {}
+  local defines, values, rounds, passes = fused.defines, fused.values, {}, 0
   function fused.spell(self, value)
     return (value.op == "finish" or value.op == "spread") and spell_result(self, value)
       or Fused.spell(self, value)
@@ -173,7 +232,7 @@ return function(description)
       rounds[index] = math.max(rounds[index], rounds[taken])
     end
     rounds[index] = rounds[index] + (value.op == "reduce" and 1 or 0)
-    passes, loaded[value.op == "load" and value.place or 0] = math.max(passes, rounds[index]), true
+    passes = math.max(passes, rounds[index])
   end
   local along, stores, last = {}, {}, {}
   for _, store in ipairs(description.stores) do
@@ -189,7 +248,7 @@ return function(description)
       return not fused.varies[index] and rounds[index] == round
     end)
   end
-  local body, shared = { of_line(0) }, {}
+  local body, shared, wanted = { of_line(0) }, {}, {}
   for pass = 1, passes do
     local holes, roots = {}, pass == passes and along or {}
     for index, value in ipairs(values) do
@@ -203,10 +262,12 @@ return function(description)
         last = description.parts and { written.PART } or last
       end
     end
-    local needed = find_needed(fused, roots)
-    holes.EACH = fused:define(function(index)
-      return needed[index]
-    end) .. (holes.EACH or "") .. (pass == passes and table.concat(stores, " ") or "")
+    wanted[pass] = roots
+    holes.EACH = ("COMPUTE_%d %s"):format(pass, holes.EACH or "")
+      .. (pass == passes and table.concat(stores, " ") or "")
+    defines[("STORED_%d(X)"):format(pass)] = Fused.list(description, function(place)
+      return pass == passes and fused.written[place] and steps[place] ~= 0
+    end)
     for _, hole in ipairs(HOLES) do
       defines[hole .. "_" .. pass] = holes[hole] or ""
     end
@@ -217,17 +278,16 @@ return function(description)
       description.parts and "" or of_line(pass)
     )
   end
+  write_passes(fused, description, wanted)
   local parameters, declarations, assignments = fused:parameters(description, "given_")
   defines.PARAMETERS, defines.OPERANDS = table.concat(parameters, ", "), #steps
   defines.OPEN = table.concat(declarations, " ") .. table.concat(assignments, " ")
   defines.BODY, defines.LAST = table.concat(body, " "), table.concat(last, " ")
-  defines.SHARED, defines.BATCH = table.concat(shared, " "), description.batch
+  defines.SHARED, defines.PARTS = table.concat(shared, " "), description.parts and true
+  defines.LANES, defines.PACKS = description.lanes, description.packs
   defines.HELD, defines.COLUMNS = description.held, description.columns
   defines["ALL(X)"] = Fused.list(description, function()
     return true
-  end)
-  defines["LOADED(X)"] = Fused.list(description, function(place)
-    return loaded[place] and steps[place] ~= 0
   end)
   for place, step in ipairs(steps) do
     defines["PLACE_" .. place] = step == 1 and "i" or ("at[%d]"):format(place - 1)
