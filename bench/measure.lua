@@ -68,7 +68,38 @@ function measure.command(command)
   return figures
 end
 
----@param backend "cuda"|"opencl"
+---A program that answers each line that it reads with a number.
+---@class bench.Server
+---@field send fun(line: string)
+---@field receive fun(): number
+---@field ask fun(line: string): number
+---@field close fun()
+
+---@param command string
+---@return bench.Server
+function measure.server(command)
+  local pipe, server = os.tmpname(), {}
+  assert(os.remove(pipe) and os.execute("mkfifo " .. pipe))
+  local requests = assert(io.popen(command .. " >" .. pipe, "w"))
+  local answers = assert(io.open(pipe))
+  os.remove(pipe)
+  function server.send(line)
+    requests:write(line, "\n"):flush()
+  end
+  function server.receive()
+    return (assert(tonumber(answers:read()), command .. " failed"))
+  end
+  function server.ask(line)
+    server.send(line)
+    return server.receive()
+  end
+  function server.close()
+    requests:close()
+  end
+  return server
+end
+
+---@param backend "cuda"|"opencl"|"cluster"
 ---@param name string of a function in bench/floor/, without its prefix
 ---@return fun(...: integer)
 function measure.floor(backend, name)
@@ -85,6 +116,7 @@ end
 ---@field against string what that is
 ---@field peer? number seconds, for orientation
 ---@field bytes? number shows the times as rates
+---@field unit? string of figures that are counts, in place of seconds
 ---@field at_most? number target for ours / other
 ---@field at_least? number target for other / ours
 

@@ -32,23 +32,16 @@ end
 local ALL = processors()
 local ONE = ALL:match "%d+$"
 
----@type table<string, {requests: file*, answers: file*}>
+---@type table<string, bench.Server>
 local servers = {}
 
 ---@param peer string
 ---@param name string
 ---@return number seconds of one batch
 local function ask(peer, name)
-  if not servers[peer] then
-    local pipe = os.tmpname()
-    assert(os.remove(pipe) and os.execute("mkfifo " .. pipe))
-    local command = ("python3 bench/peers.py %s serve %s >%s"):format(peer, ONE, pipe)
-    servers[peer] = { requests = assert(io.popen(command, "w")) }
-    servers[peer].answers = assert(io.open(pipe))
-    os.remove(pipe)
-  end
-  servers[peer].requests:write(name, "\n"):flush()
-  return assert(tonumber(servers[peer].answers:read()), peer .. " failed")
+  servers[peer] = servers[peer]
+    or measure.server(("python3 bench/peers.py %s serve %s"):format(peer, ONE))
+  return servers[peer].ask(name)
 end
 
 ---Work that the host bounds takes turns with each peer's, on one processor.

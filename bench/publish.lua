@@ -68,7 +68,8 @@ page = page:gsub("<!%-%- ([%l %-]+) %-%->\n.-<!%-%- end %-%->", function(groups)
     machine = kept.machine
     for _, row in ipairs(kept.rows) do
       lines[#lines + 1] = report.line(row)
-      local is_main = group ~= "cpu" and not (row[1]:find "^The same" or row[1]:find "prime size")
+      local is_main = group ~= "cpu"
+        and not (row.unit or row[1]:find "^The same" or row[1]:find "prime size")
       charted[#charted + 1] = is_main and row.other / row.ours < 16 and row or nil
     end
   end

@@ -33,12 +33,15 @@ end
 ---@return string
 function report.line(row)
   local target = row.at_most and "≤ " .. row.at_most or "≥ " .. row.at_least
+  local function figure(value)
+    return row.unit and ("%d %s"):format(value, row.unit) or report.figure(value, row.bytes)
+  end
   local cells = {
     row[1],
-    report.figure(row.ours, row.bytes),
-    ("%s: %s"):format(row.against, report.figure(row.other, row.bytes)),
+    figure(row.ours),
+    ("%s: %s"):format(row.against, figure(row.other)),
     row.peer and report.figure(row.peer) or "",
-    ("%.3f × the %s"):format(ratio(row), row.at_most and "time" or "speed"),
+    ("%.3f × the %s"):format(ratio(row), row.unit or row.at_most and "time" or "speed"),
     target .. (report.is_met(row) and "" or " **missed**"),
   }
   return "| " .. table.concat(cells, " | ") .. " |"
