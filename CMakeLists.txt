@@ -56,7 +56,8 @@ endif()
 
 file(GLOB lower_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c ${system_sources}
      src/backend/*.c src/backend/*/*.c)
-file(GLOB_RECURSE upper_sources CONFIGURE_DEPENDS src/core/*.c src/format/*.c src/lua/*.c)
+file(GLOB_RECURSE upper_sources CONFIGURE_DEPENDS src/core/*.c src/cluster/*.c src/format/*.c
+     src/lua/*.c)
 
 # The program that tries drivers. A sanitizer would take a driver's crash for its own.
 add_executable(gpu-probe src/probe/main.c ${lower_sources})

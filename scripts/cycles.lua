@@ -10,10 +10,11 @@ local LAYERS = {
   ["src/base"] = "",
   ["src/os"] = "src/base",
   ["src/backend"] = "src/base src/os",
+  ["src/cluster"] = "src/base src/os",
   ["src/format"] = "src/base src/os",
   ["src/probe"] = "src/base src/os src/backend",
   ["src/core"] = "src/base src/os src/backend",
-  ["src/lua"] = "src/base src/os src/backend src/format src/core",
+  ["src/lua"] = "src/base src/os src/backend src/cluster src/format src/core",
   ["lua/gpu"] = "",
 }
 

@@ -43,6 +43,11 @@ if(GPU_CUDA_INCLUDE AND GPU_NVRTC AND EXISTS ${GPU_CUDA_INCLUDE}/cuda.h)
     target_link_libraries(standin_hip PRIVATE standin_cuda standin_nvrtc)
   endif()
 
+  add_standin(nccl libnccl.so.2 nccl/nccl.cpp)
+  target_include_directories(standin_nccl SYSTEM PRIVATE ${GPU_CUDA_INCLUDE})
+  target_include_directories(standin_nccl PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(standin_nccl PRIVATE standin_cuda)
+
   if(GPU_CUBLAS_INCLUDE)
     add_standin(cublas libcublas.so.13 blas/cublas.cpp)
     target_include_directories(standin_cublas SYSTEM PRIVATE ${GPU_CUDA_INCLUDE})

@@ -261,6 +261,8 @@ struct gpu_backend {
   /* With `matmul`: that library's name, and loading it to learn its file. */
   const char *blas_name;
   bool (*find_blas)(const gpu_device *device, char path[GPU_PATH_SIZE], gpu_error *error);
+  /* Optional: the library that carries memory between processes, and its files, to a NULL. */
+  const char *nccl_name, *const *nccl_files;
   /* Optional: a module's variable. */
   bool (*global)(const gpu_device *device, void *module, const char *symbol, void **handle,
                  size_t *bytes, gpu_error *error);

@@ -3,6 +3,7 @@
 #include "lua/buffer/makers.h"
 #include "lua/buffer/methods.h"
 #include "lua/buffer/shape.h"
+#include "lua/cluster/cluster.h"
 #include "lua/complex.h"
 #include "lua/dispatch/entries.h"
 #include "lua/dispatch/fuse.h"
@@ -79,6 +80,7 @@ int luaopen_gpu(lua_State *L) {
                         (const luaL_Reg[]){{"configure", gpu_lua_configure},
                                            {"clock", gpu_lua_clock},
                                            {"fuse", gpu_lua_fuse},
+                                           {"cluster", gpu_lua_cluster},
                                            {NULL, NULL}});
   gpu_lua_set_functions(L, state, gpu_doctor_functions);
   for (size_t i = 0; i < GPU_COUNT(makers); i++)

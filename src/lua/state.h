@@ -40,6 +40,7 @@ typedef enum {
   GPU_SLOT_GUARD,      /* the one whose buffers no kernel may take, or false */
   GPU_SLOT_MADE,       /* as weak keys, the buffers that the fused call has made */
   GPU_SLOT_GRAPH,      /* the module of its graph, once that is loaded */
+  GPU_SLOT_CLUSTER,    /* what gpu.cluster gives, once it has been called */
   GPU_SLOT_COUNT
 } gpu_slot;
 

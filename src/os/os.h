@@ -20,6 +20,9 @@ void *gpu_os_library_open(const char *name, gpu_error *error);
  * a file that exists, where there is one. */
 void *gpu_os_library_open_any(const char *const *names, gpu_error *error);
 
+/* The program itself, with the libraries that it is linked to. */
+void *gpu_os_library_program(void);
+
 /* The address of a function in the library, or NULL. */
 void *gpu_os_library_symbol(void *library, const char *name);
 
@@ -121,6 +124,10 @@ bool gpu_os_forked(void);
 /* Has `run` called once when the process exits, before the drivers' own clean-up. Every call
  * names the same function. */
 void gpu_os_at_exit(void (*run)(void));
+
+/* Has `run` called if the process exits with a status of 0; or, where the C library does not tell
+ * the status, at any exit. It may be called once. */
+void gpu_os_at_success(void (*run)(void));
 
 /* Bracket a driver call that may change what is the host's: the signal handlers, the thread's
  * signal stack, and OCL_ICD_FILENAMES. All are put back but SIGFPE's handler, which PoCL's kernels

@@ -19,6 +19,7 @@ local FILES = {
   "products",
   "kernels",
   "streams",
+  "cluster",
   "doctor",
 }
 

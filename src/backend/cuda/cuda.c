@@ -218,5 +218,7 @@ const gpu_backend gpu_cuda = {.adopt = adopt,
                               .load = load,
                               .properties = properties,
                               .open = open_device,
+                              .nccl_name = "NCCL",
+                              .nccl_files = (const char *const[]){"libnccl.so.2", NULL},
                               .blas_name = "cuBLAS",
                               GPU_TWIN_SLOTS};

@@ -259,11 +259,14 @@ static gpu_device *adopt(const gpu_listing *listing, const gpu_native *native, g
   return gpu_twin_adopt(listing, native->ordinal, error);
 }
 
-const gpu_backend gpu_hip = {.adopt = adopt,
-                             .name = "hip",
-                             .runtime = &installed,
-                             .load = load,
-                             .properties = properties,
-                             .open = open_device,
-                             .blas_name = "hipBLAS",
-                             GPU_TWIN_SLOTS};
+const gpu_backend gpu_hip = {
+    .adopt = adopt,
+    .name = "hip",
+    .runtime = &installed,
+    .load = load,
+    .properties = properties,
+    .open = open_device,
+    .nccl_name = "RCCL",
+    .nccl_files = (const char *const[]){"librccl.so.1", "/opt/rocm/lib/librccl.so.1", NULL},
+    .blas_name = "hipBLAS",
+    GPU_TWIN_SLOTS};
