@@ -23,7 +23,8 @@ local model = {
 points, labels = points:sub(c:share(POINTS)), labels:sub(c:share(POINTS))
 
 local slopes = gpu.grad(function(m)
-  local s = gpu.math.max(points:matmul(m.w1) + m.b1, 0):matmul(m.w2) + m.b2
+  local hidden = points:matmul(m.w1) + m.b1
+  local s = gpu.where(hidden:gt(0), hidden, 0):matmul(m.w2) + m.b2
   return (s:logsumexp(2) - s:gather(labels, 2)):sum() / POINTS
 end)
 

@@ -13,4 +13,5 @@
 ---@field here fun(state: lightuserdata, backend: integer, device: integer?): string in this process
 ---@field choose fun(state: lightuserdata, backends: integer): string the default among these bits
 ---@field blas fun(state: lightuserdata, backend: integer): string loads its matrix library here
+---@field transports fun(): string
 ---@field libpng fun(): string

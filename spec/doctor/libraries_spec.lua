@@ -25,6 +25,19 @@ describe("the doctor's list of libraries", function()
     assert.equal("cuBLAS\tnil\tGPU_BLAS is off\n", report("off", script))
   end)
 
+  it("has the libraries for clusters that are installed, and does not load them", function()
+    folder:write(
+      "empty.c",
+      "#include <stdlib.h>\n__attribute__((constructor)) void f(void) { abort(); }"
+    )
+    folder:run "for f in libmpi.so.40 libmpi.so.12 libnccl.so.2; do cc -shared -fPIC -o $f empty.c; done"
+    local output =
+      child.run(folder, "print(gpu.doctor())", 'export GPU_BACKENDS=hip LD_LIBRARY_PATH="$PWD"')
+    for name, file in pairs { ["Open MPI"] = "mpi.so.40", MPICH = "mpi.so.12", NCCL = "nccl.so.2" } do
+      assert.equal(folder:path("lib" .. file), output:match("\n  " .. name .. " +(%S+)"))
+    end
+  end)
+
   it("is empty for facts that were saved without it", function()
     local old = assert(gpu.doctor { from = "spec/doctor/format-1.json" })
     assert.same({}, old.libraries)

@@ -99,6 +99,7 @@ describe("the surface", function()
       ["gpu.Stream"] = gpu.stream(),
       ["gpu.Event"] = gpu.event(),
       ["gpu.Recording"] = gpu.record(fill),
+      ["gpu.Cluster"] = gpu.cluster(),
       ["gpu.Profile"] = gpu.profile(fill),
       ["gpu.Report"] = assert(gpu.doctor { from = "spec/doctor/format-1.json" }),
       ["gpu.Usage"] = gpu.device():usage(),

@@ -5,9 +5,10 @@
 
 #define EAGER_SECONDS 2e-3 /* of a wait that only yields the processor, before it sleeps */
 #define NAP_SECONDS 1e-4
-#define SEARCH_SECONDS 0.25 /* between two searches for a ring of ranks that wait for each other   \
-                             */
-#define SHOWN 300           /* bytes of a line that differs */
+#define SEARCH_SECONDS                                                                             \
+  0.25            /* between two searches for a ring of ranks that wait for each other             \
+                   */
+#define SHOWN 300 /* bytes of a line that differs */
 
 /* It is small enough that MPI sends it without waiting for its receiver. */
 typedef struct {

@@ -234,6 +234,7 @@ return function(state)
   if facts.nvidia and facts.nvidia.management then
     table.insert(facts.libraries, { name = "NVML", path = facts.nvidia.management })
   end
+  add_libraries(job, ask.about "transports")
   if machine.name == "linux" and not is_healthy(facts) then
     require "gpu.doctor.causes"(facts, ask, function(...)
       return not facts.unprobed and ask.about("probe", state, ...) or {}

@@ -40,14 +40,11 @@ devices.each(function(device)
 
   for name, parts in pairs { classifier = 5, transformer = 12 } do
     it(("gives PyTorch's gradient in examples/%s.lua"):format(name), function()
-      need(devices.is_card(device) or os.getenv "TUNE_ANY", "a card", true)
+      need(devices.is_card(device), "a card", true)
       local finds = [[python3 -c 'import importlib.util as u; exit(not u.find_spec("torch"))']]
       need(select(2, scratch.try(finds)), "PyTorch", true)
       local setup = "mkdir model gradient; export GPU_DEVICE=" .. device.id
       local output, count = folder:lua(SCRIPT:format(scratch.root, name), setup), 0
-      if os.getenv "TUNE_ANY" then
-        print(output)
-      end
       for distance in output:gmatch "\t(%S+)\n" do
         count = count + 1
         assert(tonumber(distance) < 1e-4, output)

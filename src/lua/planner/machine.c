@@ -1,6 +1,7 @@
 #include "lua/planner/machine.h"
 
 #include "backend/inspect.h"
+#include "cluster/library.h"
 #include "core/device/choice.h"
 #include "core/device/probe.h"
 #include "core/device/registry.h"
@@ -105,6 +106,24 @@ static void library(lua_State *L, gpu_records *answer) {
   if (!gpu_os_library_fits(path, &error)) record_value(answer, "run", "error", error.text);
 }
 
+static void note_installed(const char *name, const char *const *files, gpu_records *answer) {
+  char path[GPU_PATH_SIZE];
+  for (; files && *files; files++) {
+    if (!gpu_os_library_find(*files, path)) continue;
+    gpu_inspect_library(name, path, NULL, answer);
+    return;
+  }
+}
+
+/* What a cluster can use. Most machines need none, so only those that exist are listed. */
+static void transports(lua_State *L, gpu_records *answer) {
+  (void)L;
+  for (int kind = 0; kind < GPU_MPI_KINDS; kind++)
+    note_installed(gpu_mpi_kinds[kind].name, gpu_mpi_kinds[kind].files, answer);
+  for (int index = 0; index < GPU_BACKEND_COUNT; index++)
+    note_installed(gpu_backends[index]->nccl_name, gpu_backends[index]->nccl_files, answer);
+}
+
 static void node(lua_State *L, gpu_records *answer) {
   gpu_os_node file;
   gpu_os_node_examine(luaL_checkstring(L, 1), &file);
@@ -202,10 +221,18 @@ void gpu_native_push_machine(lua_State *L) {
   static const struct {
     const char *name;
     question answer;
-  } questions[] = {{"describe", describe}, {"variable", variable}, {"glob", glob},
-                   {"library", library},   {"node", node},         {"survey", survey},
-                   {"probe", probe},       {"here", here},         {"choose", choose},
-                   {"blas", blas},         {"libpng", libpng}};
+  } questions[] = {{"transports", transports},
+                   {"describe", describe},
+                   {"variable", variable},
+                   {"glob", glob},
+                   {"library", library},
+                   {"node", node},
+                   {"survey", survey},
+                   {"probe", probe},
+                   {"here", here},
+                   {"choose", choose},
+                   {"blas", blas},
+                   {"libpng", libpng}};
   /* One owner holds the latest answer, so that no Lua error can leak it. */
   memset(lua_newuserdatauv(L, sizeof(gpu_records), 0), 0, sizeof(gpu_records));
   lua_createtable(L, 0, 1);
