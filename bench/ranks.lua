@@ -11,7 +11,7 @@ for _, case in ipairs {
   { "large", 16 << 20, 1 },
   { "small", 1 << 10, arg[1] == "mpi" and 100 or 10 },
 } do
-  local name, count, repeats = table.unpack(case)
+  local name, count, repeats = case[1], case[2], case[3]
   local x = gpu.buffer("f32", count):fill(c.rank)
   assert(c:reduce(x):min() == 3 and x:max() == 3)
   x:fill(0)

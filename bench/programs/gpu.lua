@@ -36,8 +36,8 @@ end)
 
 -- program: network
 local function loss(w, x, y)
-  local first = gpu.math.max(x:matmul(w[1]) + w[2], 0)
-  local second = gpu.math.max(first:matmul(w[3]) + w[4], 0)
+  local first = gpu.math.max(x:matmul(w[1]) + w[2], 0) --[[@as gpu.Buffer]]
+  local second = gpu.math.max(first:matmul(w[3]) + w[4], 0) --[[@as gpu.Buffer]]
   local scores = second:matmul(w[5]) + w[6]
   return (scores:logsumexp(2) - scores:gather(y, 2)):mean()
 end

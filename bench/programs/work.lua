@@ -107,7 +107,7 @@ function work.small_adam()
 end
 
 ---The network must learn its one batch.
----@param step fun(): gpu.Buffer
+---@param step gpu.Recording|fun(): gpu.Buffer
 local function check_learning(step)
   assert(step():item() > 2)
   for _ = 1, 50 do

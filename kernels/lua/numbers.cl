@@ -127,3 +127,19 @@ real gpu_sigmoid(real x) {
   real small = exp(-fabs(x));
   return (x < 0 ? small : 1) / (1 + small);
 }
+
+// The place of a key among records that start with theirs, in order; from 1, or 0. Where the keys
+// have no gap before it, the first guess finds it.
+uint gpu_find_key(global const long *records, uint count, uint words, long key) {
+  ulong guess = count > 0 ? (ulong)key - (ulong)records[0] : 0;
+  if (guess < count && records[(uint)guess * words] == key) return (uint)guess + 1;
+  uint low = 0, high = count;
+  while (low < high) {
+    uint middle = (low + high) / 2;
+    if (records[middle * words] < key)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low < count && records[low * words] == key ? low + 1 : 0;
+}

@@ -9,7 +9,7 @@ int gpu_claim(global ulong *status) {
 
 // Room for a printed line, or null. The count of words stays near the end once it has passed it.
 global ulong *gpu_reserve(global ulong *status, uint words) {
-  const uint first = 32, capacity = 1 << 17;
+  const uint first = 40, capacity = 1 << 17;
   volatile global uint *used = (volatile global uint *)status + 1;
   uint start = atomic_add(used, words);
   if (start + words <= capacity) return status + first + start;

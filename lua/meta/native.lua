@@ -93,6 +93,7 @@ native.intrinsics = {}
 
 ---@type gpu.native.Look, gpu.native.Look, gpu.native.Look
 native.argument, native.field, native.keys = nil, nil, nil
+native.survey, native.length = nil, nil
 
 ---@type gpu.native.Look, gpu.native.Look, gpu.native.Look
 native.metatable, native.upvalue, native.dump = nil, nil, nil

@@ -19,6 +19,11 @@ local origin = pair(3, 0.25)
 local function tame(f) if f > -1e15 and f < 1e15 then return f end return 0.5 end
 local function sorted(a, b) if a < b then return a, b end return b, a end
 local function even(n) if n % 2 == 0 then return n // 2 end end
+local sparse, named = { [0] = 5, [2] = -1, [9] = 1 << 40, [-4] = 3 }, { a = 3, b = -8, c = 1 << 33 }
+local things = { { kind = "ball", r = 2 }, { kind = "box", w = -3 }, { kind = "ball", r = 1 << 35 } }
+local function times(k) return function(n) return n * k end end
+local steps = { abs, function(n) return n + 1 end, times(3), times(-5) }
+local function upto(n) local k = 0 return function() k = k + 1 if k <= n then return k end end end
 local function total(...)
   local sum = select("#", ...)
   for _, n in ipairs { ... } do sum = sum + n end
@@ -55,16 +60,19 @@ local BRANCHES = {
     ceil(tame($F)); floor(word / $k); ceil(($I % 1000 - 500) / ($I % 9 + 1));
     math.fmod($I, $I | 1); ($B and $I or $I); ($O or $I); data[$I % #data + 1];
     list[$I % #list + 1].n; ({ $I, $I, $I })[$I % 3 + 1]; (sorted($I, $I));
-    select(2, sorted($I, $I)); total($I, $I); $P.n; ((tame($F) // 1) | 0)]],
+    select(2, sorted($I, $I)); total($I, $I); $P.n; ((tame($F) // 1) | 0); steps[$I % 4 + 1]($I);
+    times($I)($I); named[$B and "a" or "c"]; (table.pack($I, $I).n); ($B and min or max)($I, $I)]],
   F = choices [[($F + $F); ($F - $F); ($F * $F); ($F / $F); ($F + $I); ($I - $F); ($I * $F);
     ($I / $I); ($F // $F); (tame($F) % (abs(tame($F)) + 0.25)); (tame($F) % -2.5); (- $F);
     (($F) ^ 2); math.sqrt(abs($F)); abs($F); min($F, $F); max($F, $F); math.fmod(tame($F), 3);
     select(2, math.modf(tame($F))); ($B and $F or $F); $P:sum(); $P.f; list[$I % #list + 1].f]],
   B = choices [[($I < $I); ($I <= $I); ($I == $I); ($I ~= $k); ($I > $k); ($F < $F); ($F >= $F);
     ($F == $F); ($I < $F); ($F <= $I); ($I == $F); ($I >= $F); ($F < $I); (not $B); ($B and $B);
-    ($B or $B); ($B == $B); math.ult($I, $I); (not $O); ($O == nil); ($O == $O); ($P < $P)]],
+    ($B or $B); ($B == $B); math.ult($I, $I); (not $O); ($O == nil); (($O or false) == ($O or nil)); ($P < $P);
+    (things[$I % 3 + 1].kind == "ball"); (data[$I % 8] == nil)]],
   O = choices [[even($I); ($B and $I); ($O and $I); ($O or $O); math.tointeger($F);
-    list[$I % #list + 1].maybe; ($B and $O or nil)]],
+    list[$I % #list + 1].maybe; ($B and $O or nil); data[$I]; data[$I % 9 - 2]; sparse[$I % 16 - 5];
+    things[$I % 3 + 1].r; (list[$I % 5] or origin).maybe; ({ $I, $I })[$I % 4] ]],
   P = choices "pair($I, $F); ($P + $P); (- $P); (origin + $P); (-($B and $P or origin))",
 }
 
@@ -72,7 +80,8 @@ local BRANCHES = {
 -- and `{...}` after `$S` declares those that the block can read.
 local SIMPLE = choices [[$i = $I; $i = $I; $i = $i + $I; $f = $F; $f = $f * 0.5 + $F; $b = $B;
   $o = $O; $p = -$P; $i, $i = $i, $i; $i, $i = sorted($I, $I); $p.n = $I; $p.f = $F; $p:bump($I);
-  row[$I % 3 + 1] = $I; $i = $i ~ row[$I % 3 + 1]; if $B and $B then return $I, $F end]]
+  row[$I % 3 + 1] = $I; do ($B and p1 or p2).n = $I end; $i, $i = table.unpack(row);
+  assert($I, string.format("bad %d", $I)); $i = $i ~ row[$I % 3 + 1]; if $B and $B then return $I, $F end]]
 
 local COMPOUND = choices [[if $B then $S end; if $B then $S else $S end;
   if $O then $S elseif $B then $S else $S end;
@@ -94,7 +103,15 @@ local COMPOUND = choices [[if $B then $S end; if $B then $S else $S end;
     if n@ < 3 then goto top@ end end;
   do local t@ = {} for k@ = 1, 2 do t@[k@] = { $I + k@ } $S{I k@} end $i = t@[$I % 2 + 1][1] end;
   do local s@ = 0 for _ = 0, item % 3 do s@ = s@ + $F end $f = s@ end;
-  do local function g@(v@) return v@ + $I, $F end $i = $I $i, $f = g@($I) end]]
+  do local function g@(v@) return v@ + $I, $F end $i = $I $i, $f = g@($I) end;
+  do local s@ = 0 local function add@(v@) s@ = s@ * 3 + v@ end add@($I) $S add@($I) $i = s@ end;
+  for k@ in upto($I % 4) do $S{I k@} end;
+  for _, v@ in pairs(named) do i1 = i1 ~ v@ end;
+  for k@, v@ in pairs(sparse) do i2 = i2 + k@ * v@ end;
+  do local t@ = {} for k@ = 1, $I % 6 do t@[k@] = $I $S{I k@} end $o = t@[$I % 7] $i = #t@ end;
+  do local t@ = { $I } for _ = 1, byte % 5 do table.insert(t@, $I % #t@ + 1, $I) end
+    if $B then table.sort(t@) end $i = table.remove(t@, $I % #t@ + 1) $o = t@[#t@] end;
+  do local t@ = { { n = $I }, { n = $I } } local a@ = t@[$I % 2 + 1] $S a@.n = $I $i = t@[1].n ~ t@[2].n * 3 end]]
 
 local VARIABLES = { I = { "i1", "i2", "i3" }, F = { "f1", "f2" }, B = { "b1" }, O = { "o1" } }
 VARIABLES.P = { "p1", "p2" }

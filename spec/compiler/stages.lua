@@ -50,6 +50,14 @@ function stages.script(values)
     end
     return keys
   end
+  function script.survey(object)
+    local words = {}
+    for key in next, object.handle do
+      local is_listed = math.type(key) and key >= 1 and key <= object.length
+      words[#words + 1] = not is_listed and (math.type(key) and "gaps" or "names") or nil
+    end
+    return table.concat(words, " ")
+  end
   function script.metatable(object)
     return describe(getmetatable(object.handle))
   end

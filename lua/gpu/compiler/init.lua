@@ -12,6 +12,7 @@ local infer = require "gpu.compiler.infer"
 local layout = require "gpu.compiler.emit.layout"
 local library = require "gpu.compiler.infer.library"
 local memo = require "gpu.compiler.memo"
+local scratch = require "gpu.compiler.infer.scratch"
 local simplify = require "gpu.compiler.passes.simplify"
 local warn_of_digits = require "gpu.compiler.passes.digits"
 local warn_of_races = require "gpu.compiler.passes.races"
@@ -26,6 +27,8 @@ local MOST_APPLIED = 210 -- an operation has parameters of its own
 ---@field argument fun(index: integer): any 0 gives the kernel's function
 ---@field field fun(object: gpu.native.Object, key: string|integer): any
 ---@field keys fun(object: gpu.native.Object, most: integer): (string|integer)[]
+---@field survey fun(object: gpu.native.Object): string
+---@field length fun(object: gpu.native.Object, dimension: integer): integer
 ---@field metatable fun(object: gpu.native.Object): gpu.native.Object
 ---@field upvalue fun(object: gpu.native.Object, index: integer): any, lightuserdata
 ---@field dump fun(object: gpu.native.Object): string
@@ -109,6 +112,8 @@ end
 ---@class gpu.compiler.Found
 ---@field doubles? boolean a buffer of `f64` or `c128`
 ---@field wide? boolean a buffer of 32- or 64-bit integers
+---@field outgrown? table<string, true>[] the sites of tables that its loops write past
+---@field unused? string[] the sites of reads whose results may be nil and unused
 
 ---An operation on wide integers and no floats computes in `f64`, so that they keep their digits.
 ---Its results and its random numbers stay those of the plain type.
@@ -138,7 +143,12 @@ function compiler.infer(script, request, found)
   graph.reader = Reader.new(graph, script, library.names(script))
   local callee = graph.reader:callable(script.argument(0), request.name)
   local prototype = callee.prototype or { place = assert(operation).place, parameters = {} }
-  found = found or { doubles = not operation and check_arguments(script, request, prototype) }
+  found = found or {}
+  found.doubles = not operation and check_arguments(script, request, prototype) or found.doubles
+  for _, sites in ipairs(found.outgrown or {}) do
+    scratch.adopt(graph, sites)
+  end
+  graph.deferred = found.unused
   graph.float, graph.plain_float = choose_floats(request, found)
   graph.place, graph.start, graph.callee = prototype.place, prototype.place, callee
   if operation then
@@ -169,7 +179,7 @@ end
 local function find_warnings(graph, request, device)
   for _, block in ipairs(graph.blocks) do
     local test = block.always_true
-    if test then
+    if test and (not test.inside or (test.inside[1] or test.inside).op == "constant") then
       local format = "a number is always true, even 0, and so is this %s element; write '%s ~= 0'"
       graph:warn(test.place, format:format(test.element, test.name or "x"))
     end
@@ -217,17 +227,35 @@ local function find_device(graph, request)
   return device
 end
 
+---The stages up to the passes that remove work. Those may show that inference must be more general.
+---@param script gpu.compiler.Script
+---@param request gpu.compiler.Request
+---@return gpu.compiler.Graph
+local function build(script, request)
+  local outgrown, unused, doubted = {}, {}, request.doubted
+  while true do
+    local graph = compiler.infer(script, request, { outgrown = outgrown, unused = unused })
+    for place in (request.operation and request.operation.derivatives or ""):gmatch("[^\0]") do
+      differentiate(graph, graph.operands[place:byte()])
+    end
+    simplify.run(graph, doubted)
+    local bounds = graph.bounds
+    if not bounds.outgrown[1] and not bounds.unused[1] then
+      return graph
+    end
+    table.move(bounds.outgrown, 1, #bounds.outgrown, #outgrown + 1, outgrown)
+    table.move(bounds.unused, 1, #bounds.unused, #unused + 1, unused)
+    doubted = not bounds.renumbers and doubted or nil
+  end
+end
+
 ---@param script gpu.compiler.Script
 ---@param request gpu.compiler.Request
 ---@param resource fun(name: string): string
 ---@return table plan
 function compiler.compile(script, request, resource)
-  local graph = compiler.infer(script, request)
+  local graph = build(script, request)
   local device = find_device(graph, request)
-  for place in (request.operation and request.operation.derivatives or ""):gmatch("[^\0]") do
-    differentiate(graph, graph.operands[place:byte()])
-  end
-  simplify.run(graph, request.doubted)
   check_writable(graph)
   graph.cooperative = graph.has.barrier or graph.has.shared or false
   if graph.has.barrier then

@@ -19,7 +19,7 @@ local classify = require "gpu.compiler.infer.classify"
 
 local memo = {}
 
-memo.LOOKS = { "argument", "field", "keys", "metatable", "upvalue", "dump" }
+memo.LOOKS = { "argument", "field", "keys", "survey", "length", "metatable", "upvalue", "dump" }
 
 local MOST_LOOKS, MOST_VARIANTS, MOST_BYTES, LOOK_BYTES = 2048, 8, 1 << 20, 256
 
@@ -58,8 +58,8 @@ end
 ---@return string gist all of it that can change a plan
 local function gist_of(ranks, look, value, cell)
   local gist
-  if look.name == "dump" then
-    return value
+  if look.name == "dump" or look.name == "length" then
+    return tostring(value)
   elseif look.name == "keys" then
     local set = {}
     for _, key in ipairs(value) do

@@ -43,12 +43,12 @@ function device:program(code, options) end
 
 ---@alias gpu.Source string|{file: string}
 
----A launch's count of work-items: a number, a shape, or `{n1, n2, n3}`.
+---A launch's count of work-items: a number, a shape, or a list of numbers.
 ---@alias gpu.Size integer|gpu.Shape|gpu.Grid
 
 ---The size of a launch. In C, `n1` is x; in Lua, the last index varies fastest.
 ---@class (exact) gpu.Grid
----@field [integer] integer work-items along each of up to three dimensions
+---@field [integer] integer work-items along each dimension: up to 3 in C, and 8 in Lua
 ---@field group? integer[]|integer|gpu.Shape items in a group; barriers and shared memory need it
 ---@field shared? integer bytes of `extern __shared__` memory, for C++
 

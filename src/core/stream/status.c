@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SITE = 1, ITEM, VALUES = 5, LINES = 32, CAPACITY = 1 << 17 };
+enum { SITE = 1, ITEM, VALUES = 5, LONG_ITEM = 29, LINES = 40, CAPACITY = 1 << 17 };
 
 #define SITE_BITS 24
 #define HEAD_BYTES (LINES * sizeof(uint64_t))
@@ -103,18 +103,50 @@ static void format_value(gpu_text *text, char code, uint64_t bits) {
     format_float(text, gpu_read_float(GPU_F64, &bits), 14, code == 'D');
 }
 
+/* `spec` is a conversion that Lua's string.format has accepted, up to a '>'. */
+static void format_by_spec(gpu_text *text, const char *spec, uint64_t bits) {
+  int length = (int)strcspn(spec, ">");
+  char format[40], written[512], letter = spec[length - 1], code = spec[length + 1];
+  bool is_float = strchr("aAeEfFgG", letter) != NULL;
+  uint32_t low = (uint32_t)bits;
+  snprintf(format, sizeof format, "%.*s%s%c", length - 1, spec,
+           is_float || letter == 'c' ? "" : "ll", letter);
+  if (is_float)
+    snprintf(written, sizeof written, format,
+             code == 'i'   ? (double)(int64_t)bits
+             : code == 'f' ? gpu_read_float(GPU_F32, &low)
+                           : gpu_read_float(GPU_F64, &bits));
+  else if (letter == 'c')
+    snprintf(written, sizeof written, format, (int)bits);
+  else
+    snprintf(written, sizeof written, format, (long long)bits);
+  char *comma = is_float ? strchr(written, ',') : NULL;
+  if (comma) *comma = '.';
+  gpu_text_format(text, "%s", written);
+}
+
 /* Returns the first value that it did not take. */
 static const uint64_t *expand(gpu_text *text, const char *pattern, const uint64_t *value,
                               const uint64_t *end) {
-  bool hidden = false;
+  bool is_absent = false;
+  uint64_t parts_before = 0; /* the one that is shown, or far more once that has passed */
   for (; *pattern; pattern++) {
     char code = *pattern == '%' ? *++pattern : '\0';
+    bool hidden = is_absent || parts_before > 0;
     if (code == ')') {
-      hidden = false;
+      is_absent = false;
     } else if (code == '(' && end - value >= 2) {
-      hidden = !value[0];
-      if (hidden) gpu_text_format(text, "%s", value[1] ? "nil" : "false");
+      is_absent = !value[0];
+      if (is_absent) gpu_text_format(text, "%s", value[1] ? "nil" : "false");
       value += 2;
+    } else if (code == '[' && value < end) {
+      parts_before = *value++ - 1;
+    } else if (code == '|' || code == ']') {
+      parts_before = code == '|' ? parts_before - 1 : 0;
+    } else if (code == '<' && value < end) {
+      if (!hidden) format_by_spec(text, pattern + 1, *value);
+      pattern += strcspn(pattern, ">") + 1;
+      value++;
     } else if (code && strchr("ifdbFD", code) && value < end) {
       if (!hidden) format_value(text, code, *value);
       value++;
@@ -148,10 +180,11 @@ static void write_lines(const gpu_stream *stream) {
 static void describe_failure(const gpu_context *context, const uint64_t *words, gpu_error *error) {
   const char *name = "?", *pattern = find_template(context, words[SITE], &name);
   gpu_text text = {0};
-  expand(&text, pattern ? pattern : "a check failed", words + VALUES, words + LINES);
-  char item[80] = "";
-  for (int d = 0; d < 3 && words[ITEM + d]; d++)
-    gpu_append(item, sizeof item, "%s%llu", d ? ", " : "", (unsigned long long)words[ITEM + d]);
+  expand(&text, pattern ? pattern : "a check failed", words + VALUES, words + LONG_ITEM);
+  char item[120] = "";
+  const uint64_t *indices = words + (words[ITEM] ? ITEM : LONG_ITEM);
+  for (int d = 0; d < (words[ITEM] ? 3 : 8) && indices[d]; d++)
+    gpu_append(item, sizeof item, "%s%llu", d ? ", " : "", (unsigned long long)indices[d]);
   gpu_error_set(error, GPU_KERNEL_ERROR,
                 "%.700s (item %s of kernel '%s'); what the kernel wrote is unspecified",
                 text.data ? text.data : "a check failed", item, name);

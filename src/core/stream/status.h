@@ -3,14 +3,16 @@
  * kernels/lua/status.cl is the other side.
  *
  * Word 0 has two halves: whether an item has failed, and how many printed words there are. Then
- * come the failure's site, its item's three indices (0 where unused), and its values. From word 32
- * on, each printed line is a site and its values. A site is a kernel's tag plus the number, from 1,
- * of a template in its `sites`.
+ * come the failure's site, its item's three indices (0 where unused), and its values. An item with
+ * more indices has 0 for those, and eight from word 29 on. From word 40 on, each printed line is a
+ * site and its values. A site is a kernel's tag plus the number, from 1, of a template in its
+ * `sites`.
  *
  * In a template, %i, %f, %d and %b each take a value: an integer, the bits of an f32 or an f64, a
  * boolean. %( takes two, "is true" and "is nil", and shows nil or false in place of all up to its
- * %) unless the first is set. %F and %D always write a sign. %% and %0 are a percent sign and a
- * NUL. */
+ * %) unless the first is set. %F and %D always write a sign. %<%5.2f>f takes its value as
+ * %f does, and writes it by that conversion. %[ takes a place, from 1, and shows only that one of
+ * the parts between it, each %| and its %]. %% and %0 are a percent sign and a NUL. */
 #ifndef GPU_CORE_STATUS_H
 #define GPU_CORE_STATUS_H
 

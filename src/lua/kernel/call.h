@@ -28,6 +28,8 @@ typedef struct {
   int top;
   gpu_launch given, launch;
   bool has_items, wide;
+  int rank; /* of the size. Past 3, `given` has one dimension for all its `lengths`. */
+  size_t lengths[GPU_MAX_RANK];
 } gpu_function_call;
 
 /* One of the plans of the kernel at GPU_CALL_KERNEL. */

@@ -11,6 +11,9 @@
 static void check_group(const gpu_function_call *self) {
   const gpu_launch *given = &self->given;
   const char *name = self->kernel->name;
+  if (self->rank > 3)
+    gpu_lua_bad_argument_to(self->L, 1, name,
+                            "shared memory and barriers need 3 dimensions at most");
   if (!given->group[0])
     gpu_lua_bad_argument_to(self->L, 1, name,
                             "a kernel with shared memory or barriers needs a group, as in {n, "
@@ -36,8 +39,10 @@ static void begin(gpu_function_call *self, lua_State *L) {
     self->given = (gpu_launch){.dimensions = 1, .size = {(size_t)items, 1, 1}};
     self->has_items = true;
   } else {
-    self->has_items = gpu_lua_read_size(L, self->state, name, &self->given);
+    self->has_items = gpu_lua_read_size(L, self->state, name, &self->given, self->lengths);
   }
+  self->rank = self->given.dimensions;
+  if (self->rank > 3) self->given.dimensions = 1;
   if (self->given.shared)
     gpu_lua_bad_argument_to(L, 1, name, "'shared' is for CUDA C++; use gpu.group.shared");
   const size_t *size = self->given.size;

@@ -27,21 +27,70 @@ static inline int64_t *word_at(const gathering *self, size_t record, int word) {
 
 static bool visit(gathering *self, gpu_read *read, int index, size_t record);
 
-static bool visit_elements(gathering *self, gpu_read *table, gpu_read *element, int index,
-                           size_t record) {
+static size_t add_records(const gathering *self, const gpu_read *element, size_t count) {
   gpu_text *words = &self->state->table_words;
-  size_t length = (size_t)lua_rawlen(self->L, index), start = words->size / sizeof(int64_t);
-  if (length > MOST_NUMBERS) return false;
-  if (!gpu_text_grow(words, length * (size_t)element->words * sizeof(int64_t))) {
+  size_t start = words->size / sizeof(int64_t);
+  if (!gpu_text_grow(words, count * (size_t)element->words * sizeof(int64_t))) {
     gpu_text_free(words);
     gpu_lua_fail(self->L, GPU_OUT_OF_MEMORY, "not enough memory for a kernel's tables");
   }
+  return start;
+}
+
+static int compare_keys(const void *a, const void *b) {
+  int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+  return (first > second) - (first < second);
+}
+
+static size_t count_integer_keys(lua_State *L, int index) {
+  size_t count = 0;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) count += (size_t)lua_isinteger(L, -2);
+  return count;
+}
+
+/* The records start as zeros, which is nil for an element that may be that. */
+static bool visit_elements(gathering *self, gpu_read *table, gpu_read *element, int index,
+                           size_t record) {
+  lua_State *L = self->L;
+  size_t length = element->keyed ? count_integer_keys(L, index) : (size_t)lua_rawlen(L, index);
+  if (length > MOST_NUMBERS) return false;
+  size_t start = add_records(self, element, length), width = (size_t)element->words, found = 0;
   *word_at(self, record, table->start) = (int64_t)start;
-  for (size_t i = 0; i < length; i++, lua_pop(self->L, 1)) {
-    lua_rawgeti(self->L, index, (lua_Integer)i + 1);
-    if (!visit(self, element, lua_gettop(self->L), start + i * (size_t)element->words))
+  if (table->entries >= 0) *word_at(self, record, table->entries) = (int64_t)length;
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+    if (!lua_isinteger(L, -2)) {
+      if (element->whole) return false;
+      continue;
+    }
+    lua_Integer key = lua_tointeger(L, -2);
+    lua_Unsigned place = element->keyed ? found : (lua_Unsigned)key - 1;
+    if (place >= length || !visit(self, element, lua_gettop(L), start + (size_t)place * width))
       return false;
+    if (element->keyed) *word_at(self, start + found * width, 0) = key;
+    found++;
   }
+  if (element->keyed && length > 1)
+    qsort(word_at(self, start, 0), length, width * sizeof(int64_t), compare_keys);
+  return found == length || element->state >= 0;
+}
+
+/* Its word is the place of the first option that the value has. */
+static GPU_RARE bool visit_choice(gathering *self, gpu_read *read, int index, size_t record) {
+  int top = lua_gettop(self->L), place = 1;
+  for (gpu_read *option = read + 1; option < read + read->extent; option += option->extent) {
+    if (visit(self, option, index, record)) {
+      if (read->word >= 0) *word_at(self, record, read->word) = place;
+      return true;
+    }
+    lua_settop(self->L, top);
+    place++;
+  }
+  return false;
+}
+
+static GPU_RARE bool has_lengths(const gathering *self, const gpu_read *buffer) {
+  for (const gpu_read *length = buffer + 1; length < buffer + buffer->extent; length++)
+    if (self->plan->words[buffer->word + length->index - 1] != length->least) return false;
   return true;
 }
 
@@ -71,7 +120,7 @@ static bool inherits_elements(const gathering *self, const gpu_read *read, int i
 static GPU_RARE bool visit_table(gathering *self, gpu_read *read, int index, size_t record) {
   lua_State *L = self->L;
   if (!lua_istable(L, index)) return false;
-  luaL_checkstack(L, 4, NULL);
+  luaL_checkstack(L, 6, NULL);
   const void *metatable = NULL;
   if (lua_getmetatable(L, index)) {
     metatable = lua_topointer(L, -1);
@@ -208,8 +257,10 @@ static inline bool visit(gathering *self, gpu_read *read, int index, size_t reco
   case GPU_CLASS_FLOAT: return visit_number(self, read, index, record);
   case GPU_CLASS_COMPLEX: return visit_complex(self, read, index, record);
   case GPU_CLASS_TABLE: return visit_table(self, read, index, record);
-  case GPU_CLASS_BUFFER: return visit_buffer(self, read, index);
-  case GPU_CLASS_STRIDED: return visit_strided(self, read, index);
+  case GPU_CLASS_BUFFER:
+    return visit_buffer(self, read, index) && (read->extent == 1 || has_lengths(self, read));
+  case GPU_CLASS_STRIDED: return visit_strided(self, read, index) && has_lengths(self, read);
+  case GPU_CLASS_CHOICE: return visit_choice(self, read, index, record);
   case GPU_CLASS_SHAPE:
     return take_shape(self, read, gpu_lua_test(L, self->state, index, GPU_SLOT_SHAPE));
   default: return true;

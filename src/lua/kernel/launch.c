@@ -53,8 +53,10 @@ static size_t pop_count(const call *self, int index, const char *what, lua_Integ
   return (size_t)count;
 }
 
-/* Reads the number, shape or list on top, and returns its dimensions. */
-static int pop_extent(const call *self, size_t extent[3], const char *what, lua_Integer least) {
+/* Reads the number, shape or list on top, and returns its dimensions. `extent` has room for `most`.
+ */
+static int pop_extent(const call *self, size_t *extent, int most, const char *what,
+                      lua_Integer least) {
   lua_State *L = self->L;
   extent[0] = extent[1] = extent[2] = 1;
   bool is_list = lua_istable(L, -1);
@@ -64,8 +66,8 @@ static int pop_extent(const call *self, size_t extent[3], const char *what, lua_
     return 1;
   }
   size_t dimensions = shape ? (size_t)shape->rank : (size_t)lua_rawlen(L, -1);
-  if (dimensions < 1 || dimensions > 3)
-    refuse(self, SIZE, "1 to 3 dimensions expected for %s, got %zu", what, dimensions);
+  if (dimensions < 1 || dimensions > (size_t)most)
+    refuse(self, SIZE, "1 to %d dimensions expected for %s, got %zu", most, what, dimensions);
   for (size_t d = 0; d < dimensions; d++) {
     if (shape)
       lua_pushinteger(L, (lua_Integer)shape->shape[d]);
@@ -83,7 +85,9 @@ static void read_size_options(call *self, size_t listed) {
   for (lua_pushnil(L); lua_next(L, SIZE);) {
     const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
     if (strcmp(key, "group") == 0) {
-      int dimensions = pop_extent(self, launch->group, "the group", 1);
+      if (launch->dimensions > 3)
+        refuse(self, SIZE, "a size of more than 3 dimensions cannot have a group");
+      int dimensions = pop_extent(self, launch->group, 3, "the group", 1);
       if (dimensions != launch->dimensions)
         refuse(self, SIZE, "the size has %d dimensions, and the group %d", launch->dimensions,
                dimensions);
@@ -98,8 +102,9 @@ static void read_size_options(call *self, size_t listed) {
   }
 }
 
-/* False when there is nothing to run. */
-static GPU_RARE bool read_size(call *self) {
+/* False when there is nothing to run. With `lengths` it takes more dimensions than a device has,
+ * and the launch's first size is then the count of all their items. */
+static GPU_RARE bool read_size(call *self, size_t *lengths) {
   lua_State *L = self->L;
   gpu_launch *launch = &self->launch;
   *launch = (gpu_launch){0};
@@ -110,23 +115,23 @@ static GPU_RARE bool read_size(call *self) {
     if (!holds_shape) lua_pop(L, 1);
   }
   if (!holds_shape) lua_pushvalue(L, SIZE);
-  launch->dimensions = pop_extent(self, launch->size, "the size", 0);
-  if (is_table) read_size_options(self, holds_shape ? 1 : (size_t)launch->dimensions);
-  const size_t *size = launch->size;
-  if (!size[0] || !size[1] || !size[2]) return false;
-  if (launch->dimensions > 1 &&
-      (size[1] > PTRDIFF_MAX / size[0] || size[2] > PTRDIFF_MAX / (size[0] * size[1])))
-    refuse(self, SIZE, "the number of work-items overflows");
-  return true;
+  size_t *size = lengths ? lengths : launch->size, items = 1;
+  int rank = launch->dimensions = pop_extent(self, size, lengths ? GPU_MAX_RANK : 3, "the size", 0);
+  if (is_table) read_size_options(self, holds_shape ? 1 : (size_t)rank);
+  for (int d = 0; d < rank; d++) items = size[d] ? items : 0;
+  for (int d = 0; d < rank && items > 0; items *= size[d++])
+    if (size[d] > PTRDIFF_MAX / items) refuse(self, SIZE, "the number of work-items overflows");
+  for (int d = 0; d < 3; d++) launch->size[d] = rank <= 3 ? size[d] : d == 0 ? items : 1;
+  return items > 0;
 }
 
 GPU_RARE bool gpu_lua_read_size(lua_State *L, const gpu_state *state, const char *name,
-                                gpu_launch *launch) {
+                                gpu_launch *launch, size_t lengths[GPU_MAX_RANK]) {
   call self;
   self.L = L;
   self.state = state;
   self.name = name;
-  bool has_items = read_size(&self);
+  bool has_items = read_size(&self, lengths);
   *launch = self.launch;
   return has_items;
 }
@@ -347,7 +352,7 @@ GPU_FLAT int gpu_kernel_launch(lua_State *L) {
     self.name = kernel->name;
     if (given != kernel->count) refuse_count(&self, kernel, given);
     lua_Integer items = lua_isinteger(L, SIZE) ? lua_tointeger(L, SIZE) : 0;
-    bool is_row = is_count(items, 1), has_items = is_row || read_size(&self);
+    bool is_row = is_count(items, 1), has_items = is_row || read_size(&self, NULL);
     if (!read_arguments(L, state, &self, kernel)) {
       kernel = place(L, state);
       continue;

@@ -41,9 +41,10 @@ static int get_length(lua_State *L, const char *key) {
 }
 
 static void fill_read(lua_State *L, gpu_read *read, int anchors) {
-  static const char *const steps[] = {"argument", "upvalue", "bound", "field", "element", NULL};
+  static const char *const steps[] = {"argument", "upvalue", "bound",  "field",
+                                      "element",  "option",  "length", NULL};
   static const char *const classes[] = {"nil",    "boolean", "integer", "float", "complex", "table",
-                                        "buffer", "strided", "shape",   "same",  NULL};
+                                        "buffer", "strided", "shape",   "same",  "choice",  NULL};
   read->step = (gpu_read_step)get_choice(L, "step", steps);
   read->expected = (gpu_read_class)get_choice(L, "class", classes);
   read->type = (gpu_type)get_choice(L, "type", gpu_type_names);
@@ -51,6 +52,8 @@ static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   read->least = get_integer(L, "least");
   read->most = get_integer(L, "most");
   read->closed = get_flag(L, "closed");
+  read->keyed = get_flag(L, "keyed");
+  read->whole = get_flag(L, "whole");
   read->written = get_flag(L, "written");
   read->extent = get_int(L, "extent");
   read->key = get_int(L, "key");
@@ -63,6 +66,7 @@ static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   read->length = get_int(L, "length");
   read->start = get_int(L, "start");
   read->identity = get_int(L, "identity");
+  read->entries = get_int(L, "entries");
   read->words = get_int(L, "words");
   lua_rawgeti(L, anchors, get_int(L, "metatable"));
   read->metatable = lua_topointer(L, -1);

@@ -15,7 +15,14 @@ enum { GPU_CALL_KERNEL = 1, GPU_CALL_SIZE, GPU_CALL_FUNCTION = GPU_CALL_SIZE, GP
 enum { GPU_PLAN_ANCHORS = 1, GPU_PLAN_RESULT, GPU_PLAN_PROGRAM, GPU_PLAN_KERNEL };
 
 /* The first words of a launch, as in lua/gpu/compiler/ir/words.lua. Sizes are in Lua's order. */
-enum { GPU_WORD_SIZE = 0, GPU_WORD_GROUP = 3, GPU_WORD_SEED = 6, GPU_WORD_LAUNCH, GPU_WORD_TABLES };
+enum {
+  GPU_WORD_SIZE = 0,
+  GPU_WORD_GROUP = GPU_MAX_RANK,
+  GPU_WORD_SEED = GPU_WORD_GROUP + 3,
+  GPU_WORD_LAUNCH,
+  GPU_WORD_TABLES,
+  GPU_WORD_ITEMS
+};
 
 /* The largest size that a plan which is not wide takes. */
 #define GPU_NARROW (((size_t)1 << 31) - ((size_t)1 << 16))
@@ -29,7 +36,9 @@ typedef enum {
   GPU_STEP_UPVALUE,
   GPU_STEP_BOUND,
   GPU_STEP_FIELD,
-  GPU_STEP_ELEMENT
+  GPU_STEP_ELEMENT,
+  GPU_STEP_OPTION, /* one class that a choice may have */
+  GPU_STEP_LENGTH  /* a dimension of a buffer, which must be `least` */
 } gpu_read_step;
 
 typedef enum {
@@ -42,7 +51,8 @@ typedef enum {
   GPU_CLASS_BUFFER,
   GPU_CLASS_STRIDED,
   GPU_CLASS_SHAPE,
-  GPU_CLASS_SAME
+  GPU_CLASS_SAME,
+  GPU_CLASS_CHOICE
 } gpu_read_class;
 
 /* One value of the script's. The reads below a table follow it, `extent` with itself. */
@@ -56,13 +66,15 @@ typedef struct {
   const void *metatable;
   bool written; /* a buffer's elements may not repeat */
   bool closed;  /* a table may have no fields but those that are read */
+  bool keyed;   /* its records start with their keys, by which they are sorted */
+  bool whole;   /* its table may have no keys but integers */
   int ends;     /* the anchor "__index" if that may give nothing after the last element, or -1 */
   lua_Integer least, most;
   gpu_type type;
   int rank;
-  int word, state, length, start, identity; /* where these go, or -1 */
-  int words;                                /* in the record of one element */
-  const gpu_buffer *buffer;                 /* as last read */
+  int word, state, length, start, identity, entries; /* where these go, or -1 */
+  int words;                                         /* in the record of one element */
+  const gpu_buffer *buffer;                          /* as last read */
 } gpu_read;
 
 typedef struct {

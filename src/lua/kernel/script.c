@@ -142,6 +142,29 @@ static int keys(lua_State *L) {
   return 1;
 }
 
+/* Gives words for the keys that a table has beside those from 1 to its length: "gaps" for other
+ * integers, "names" for strings, and "others" for the rest. */
+static int survey(lua_State *L) {
+  lua_State *values = check_script(L)->values;
+  int table = check_handle(L);
+  lua_Unsigned length = lua_rawlen(values, table);
+  bool gaps = false, names = false, others = false;
+  for (lua_pushnil(values); lua_next(values, table); lua_pop(values, 1)) {
+    bool is_integer = lua_isinteger(values, -2), is_name = lua_type(values, -2) == LUA_TSTRING;
+    gaps |= is_integer && (lua_Unsigned)lua_tointeger(values, -2) - 1 >= length;
+    names |= is_name;
+    others |= !is_integer && !is_name;
+  }
+  lua_pushfstring(L, "%s %s %s", gaps ? "gaps" : "", names ? "names" : "", others ? "others" : "");
+  return 1;
+}
+
+static int length(lua_State *L) {
+  const gpu_buffer *buffer = lua_touserdata(check_script(L)->values, check_handle(L));
+  lua_pushinteger(L, (lua_Integer)buffer->layout.shape[luaL_checkinteger(L, 3) - 1]);
+  return 1;
+}
+
 static int metatable(lua_State *L) {
   const gpu_script *script = check_script(L);
   return lua_getmetatable(script->values, check_handle(L)) ? take(L, script) : 0;
@@ -194,9 +217,9 @@ static void add_intrinsics(lua_State *L, const char *table, const luaL_Reg *func
 
 void gpu_script_add_natives(lua_State *planner) {
   static const luaL_Reg functions[] = {
-      {"argument", argument},   {"field", field},     {"keys", keys},
-      {"metatable", metatable}, {"upvalue", upvalue}, {"dump", dump},
-      {"address", address},     {"device", device},   {NULL, NULL}};
+      {"argument", argument}, {"field", field},         {"keys", keys},       {"survey", survey},
+      {"length", length},     {"metatable", metatable}, {"upvalue", upvalue}, {"dump", dump},
+      {"address", address},   {"device", device},       {NULL, NULL}};
   luaL_setfuncs(planner, functions, 0);
   lua_newtable(planner);
   add_intrinsics(planner, "group", gpu_group_functions);

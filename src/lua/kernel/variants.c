@@ -32,7 +32,7 @@ static gpu_gathered gather(const gpu_function_call *self, gpu_plan *plan) {
 
 static gpu_plan *find_plan(gpu_function_call *self, gpu_plan_level level) {
   for (gpu_plan **link = &self->kernel->plans, *plan; (plan = *link) != NULL; link = &plan->next) {
-    if (plan->level != level || plan->dimensions != self->given.dimensions ||
+    if (plan->level != level || plan->dimensions != self->rank ||
         plan->given != self->top - GPU_CALL_SIZE ||
         plan->loop_steps != self->state->limits.loop_steps)
       continue;
@@ -71,7 +71,7 @@ static void push_request(const gpu_function_call *self, gpu_plan_level level,
     gpu_lua_set_integer(L, "loop_steps", self->state->limits.loop_steps);
   gpu_lua_set_boolean(L, "wide", level == GPU_PLAN_WIDE);
   gpu_lua_set_boolean(L, "follows_buffers", kernel->origin.follows_buffers);
-  gpu_lua_set_integer(L, "dimensions", (uint64_t)self->given.dimensions);
+  gpu_lua_set_integer(L, "dimensions", (uint64_t)self->rank);
   gpu_lua_set_integer(L, "count", (uint64_t)(self->top - GPU_CALL_SIZE));
   lua_pushlightuserdata(L, kernel->origin.home);
   lua_setfield(L, -2, "home");
@@ -128,7 +128,7 @@ static GPU_RARE void compile(const gpu_function_call *self, gpu_plan_level level
   lua_pop(L, 1);
   gpu_plan *plan = gpu_lua_make_plan(L, script.values);
   plan->level = level;
-  plan->dimensions = self->given.dimensions;
+  plan->dimensions = self->rank;
   plan->given = count;
   plan->loop_steps = self->state->limits.loop_steps;
   if (applied) {
@@ -146,6 +146,11 @@ static bool claims_hold(const gpu_plan *plan) {
   return true;
 }
 
+static GPU_RARE void give_lengths(const gpu_function_call *self, const gpu_plan *plan) {
+  plan->words[GPU_WORD_ITEMS] = (int64_t)self->given.size[0];
+  for (int d = 0; d < self->rank; d++) plan->words[GPU_WORD_SIZE + d] = (int64_t)self->lengths[d];
+}
+
 gpu_plan *gpu_lua_choose_variant(gpu_function_call *self) {
   gpu_plan_level level = self->wide ? GPU_PLAN_WIDE : GPU_PLAN_BOLD;
   const gpu_plan *bold = NULL;
@@ -161,6 +166,7 @@ gpu_plan *gpu_lua_choose_variant(gpu_function_call *self) {
       return plan;
     } else {
       gpu_plan_shape(plan, &self->given, &self->launch);
+      if (self->rank > 3) give_lengths(self, plan);
       gpu_bounds_evaluate(plan->steps, plan->step_count, plan->words);
       if (!claims_hold(plan)) {
         bold = plan;
@@ -188,7 +194,8 @@ gpu_plan *gpu_lua_plan_applied(lua_State *L, gpu_state *state, int last, bool bu
                             lua_touserdata(L, GPU_CALL_KERNEL),
                             last,
                             .given = {.dimensions = 1, .size = {1, 1, 1}},
-                            .has_items = true};
+                            .has_items = true,
+                            .rank = 1};
   for (;;) {
     gpu_plan *plan = gpu_lua_choose_variant(&self);
     if (plan->object || !built) return plan;

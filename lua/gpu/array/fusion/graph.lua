@@ -41,7 +41,7 @@ end
 ---@param operation table|true a rule's description, a gpu.array.Job, or a copy
 ---@param ... any its target, and its operands
 function graph.hold(key, count, operation, ...)
-  local state = graph[STATE]
+  local state = graph[STATE] ---@type table
   if not state.next[key] then
     local node = nodes.describe(count, operation, ...)
     state.next[key], states = { false, false, next = {}, before = state, node = node }, states + 1

@@ -125,7 +125,7 @@ end
 ---@return gpu.array.Node
 function nodes.describe(numbers, operation, target, ...)
   if operation == true then
-    return describe_copy(numbers, target, ...)
+    return describe_copy(numbers, target, (...) --[[@as gpu.Buffer]])
   end
   local shape = operation.lines and operation.lines.shape or primitives.layout(target)
   local node = { shape = squeezed(shape, shape), inputs = {}, device = devices.of(target) }

@@ -50,7 +50,9 @@ end
 ---@param value gpu.compiler.Value
 ---@return string
 function Writer:type_of(value)
-  if value.kind == "pointer" then
+  if value.op == "private" then
+    return elements[value.element].c
+  elseif value.kind == "pointer" then
     return ("%s %s *"):format(value.space, elements[value.element].c)
   end
   return value.kind == "integer" and ranges.type_of(value)
@@ -270,6 +272,13 @@ function SPELL.record(writer, value)
     "uint"
 end
 
+function SPELL.search(writer, value)
+  local format = "gpu_find_key(%s + %s, %s, %du, %s)"
+  local records, start = writer:operand(value[1]), writer:operand(value[2])
+  local count, key = writer:whole(value[3], "uint"), writer:whole(value[4], "long")
+  return format:format(records, start, count, value.list.words, key), "uint"
+end
+
 function SPELL.unpack(writer, value)
   if value.kind == "integer" then
     return writer:whole(value[1]), "long"
@@ -378,12 +387,27 @@ function SPELL.random(writer, value)
     "long"
 end
 
+---A launch of more than three dimensions runs as one.
+---@param dimension integer
+---@return string expression of the item's index there, from 0
+function Writer:unfold(dimension)
+  local type, sizes = self.graph.wide and "ulong" or "uint", self.graph.sizes
+  local text = ("(%s)get_global_id(0)"):format(type)
+  for d = #sizes, dimension + 1, -1 do
+    text = ("%s / %s"):format(text, self:operand(sizes[d], type))
+  end
+  return dimension == 1 and text or ("%s %% %s"):format(text, self:operand(sizes[dimension], type))
+end
+
 for op, name in pairs({
   item = "get_global_id",
   group_id = "get_group_id",
   group_index = "get_local_id",
 }) do
   SPELL[op] = function(writer, value)
+    if writer.graph.dimensions > 3 then
+      return ("(%s)(%s) + 1"):format(writer:type_of(value), writer:unfold(value.dimension))
+    end
     return ("(%s)%s(%d) + 1"):format(
       writer:type_of(value),
       name,
@@ -412,6 +436,9 @@ function SPELL.load(writer, value)
     writer:operand(value[1]), writer:whole(value[2]), writer:guard(value)
   local element, text = value[1].element, ("%s[%s]"):format(pointer, position)
   local type = elements[element].c
+  if value[4] then
+    guard = writer:operand(value[4]) .. (guard and " && " .. guard or "")
+  end
   if element == "f16" then
     text, type = ("vload_half(%s, %s)"):format(position, pointer), "float"
   elseif element == "bf16" then

@@ -9,7 +9,7 @@ local elements = require "gpu.compiler.ir.elements"
 local select_helpers = require "gpu.compiler.emit.helpers"
 
 -- As in src/core/stream/status.h.
-local RECORD = { site = 1, item = 2, details = 5 }
+local RECORD = { site = 1, item = 2, details = 5, long_item = 29 }
 
 ---A built-in has the place of its caller. Without it, all callers can share one program.
 ---@param place gpu.compiler.Place
@@ -26,8 +26,10 @@ end
 function Writer:prologue()
   local graph, reader, lines, tests = self.graph, self.graph.reader, {}, {}
   local item, items, place, group = "item", {}, "0", {}
-  for d, size in ipairs(graph.sizes) do
-    local axis = graph.dimensions - d
+  local sizes = graph.dimensions > 3 and { reader:input(WORDS.items, "integer", "items") }
+    or graph.sizes
+  for d, size in ipairs(sizes) do
+    local axis = #sizes - d
     tests[d] = not self.whole_launch
         and ("get_global_id(%d) >= %s"):format(axis, self:operand(size, "size_t"))
       or nil
@@ -106,8 +108,13 @@ function Writer:epilogue()
     "if (failure && gpu_claim(status)) {",
     ("  status[%d] = GPU_TAG + failure;"):format(RECORD.site),
   }
+  local is_long = self.graph.dimensions > 3
+  for d = 1, is_long and 8 or 0 do
+    local index = d <= self.graph.dimensions and self:unfold(d) .. " + 1" or 0
+    lines[#lines + 1] = ("  status[%d] = %s;"):format(RECORD.long_item + d - 1, index)
+  end
   for d = 1, 3 do
-    local axis = self.graph.dimensions - d
+    local axis = is_long and -1 or self.graph.dimensions - d
     local item = self.graph.operation and "item" or "get_global_id(" .. axis .. ")"
     lines[#lines + 1] = ("  status[%d] = %s;"):format(
       RECORD.item + d - 1,
@@ -206,6 +213,7 @@ return function(graph, device, resource)
 
   local prologue, start = self:prologue(), self:directive(graph.start)
   local loop_check = self:check_loops()
+  local epilogue = self:epilogue()
   local lines = { start, self:signature() }
   local function add(list)
     for _, line in ipairs(list) do
@@ -222,7 +230,7 @@ return function(graph, device, resource)
   lines[#lines + 1] = start .. "\nfinish:;"
   add({ self.resumes[1] and "resume = 0; meet: " .. Writer.BARRIER .. " if (resume) goto again;" })
   add(loop_check)
-  add(self:epilogue())
+  add(epilogue)
   add({ graph.operation and "return result;" })
   local text, tag =
     table.concat(lines, "\n") .. "\n}\n", tag_of({ graph.name, table.unpack(self.sites) })

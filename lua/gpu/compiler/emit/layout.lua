@@ -13,7 +13,8 @@ local SAME = { string = true, ["function"] = true, builtin = true }
 ---@param parent? gpu.compiler.Read
 ---@return boolean
 local function is_needed(read, parent)
-  local needed = read.from_argument or read.step == "element" or parent and parent.closed
+  local needed = read.from_argument or read.step == "element" or read.step == "option"
+  needed = needed or parent ~= nil and parent.closed == true
   for _, child in ipairs(read.children) do
     needed = is_needed(child, read) or needed
   end
@@ -77,6 +78,8 @@ function layout.reads(reader)
       same = same and anchor(sample) or nil,
       metatable = is_table and sample.metatable and anchor(reader.script.metatable(sample)) or nil,
       closed = read.closed,
+      keyed = read.keyed,
+      whole = read.whole,
       ends = read.ends and anchor("__index"),
       least = read.least,
       most = read.most,
@@ -85,7 +88,7 @@ function layout.reads(reader)
       words = read.words,
     }
     add_route(entry, read, anchor)
-    for _, role in ipairs({ "word", "state", "length", "start", "identity" }) do
+    for _, role in ipairs({ "word", "state", "length", "start", "identity", "entries" }) do
       entry[role] = read[role]
     end
     table.insert(reads, entry)

@@ -350,7 +350,9 @@ function Writer:declarations()
   for _, value in ipairs(self.variables) do
     local type = self:type_of(value)
     local line, name = by_type[type], value.identifier .. (self.graph.guarded and " = 0" or "")
-    if line and #lines[line] < 80 and value.kind ~= "pointer" then
+    if value.op == "private" then
+      lines[#lines + 1] = ("%s %s[%d];"):format(type, value.identifier, value.length)
+    elseif line and #lines[line] < 80 and value.kind ~= "pointer" then
       lines[line] = ("%s, %s;"):format(lines[line]:sub(1, -2), name)
     else
       lines[#lines + 1], by_type[type] = ("%s %s;"):format(type, name), #lines + 1

@@ -92,7 +92,7 @@ local function decode_data(raw, after, constants)
   elseif name == "LOADFALSE" or name == "LFALSESKIP" or name == "LOADTRUE" then
     return { op = "move", to = a, { constant = name == "LOADTRUE" } }
   elseif name == "SETUPVAL" then
-    return { op = "assign_upvalue", index = b + 1 }
+    return { op = "assign_upvalue", index = b + 1, a }
   elseif name:find("^GET") then
     local key = name == "GETTABLE" and c or name == "GETI" and { constant = c } or constants[c + 1]
     return { op = "get", to = a, name == "GETTABUP" and { upvalue = b + 1 } or b, key }
@@ -189,8 +189,10 @@ local function decode(words, constants, children, places)
       local step = pc + raw.bx + 1
       local writes = generic and span(a + 4, words[step].c) or { a + 3 }
       local head = { op = "loop_head", a = a, generic = generic, place = places[pc], pc = pc + 0.5 }
-      head.reads, head.writes, head.next = span(a, generic and 3 or 2), writes, list[pc + 1]
-      made.op, made.generic, made.reads, made.writes = "loop_start", generic, span(a, 3), span(a, 3)
+      local own = span(a, generic and 4 or 3)
+      head.reads, head.writes, head.next = generic and own or span(a, 2), writes, list[pc + 1]
+      head.count, head.target = #writes, generic and list[step] or nil
+      made.op, made.generic, made.reads, made.writes = "loop_start", generic, own, own
       made.next, made.target = head, list[step + (generic and 2 or 1)]
       words[step].head = head
     elseif raw.head then
@@ -243,8 +245,9 @@ local function file_of(source)
 end
 
 ---@param dump string
+---@param only_place? gpu.compiler.Place
 ---@return gpu.compiler.Prototype
-local function read_dump(dump)
+local function read_dump(dump, only_place)
   assert(dump:sub(1, 6) == "\27Lua\x54\0", "another version")
   local position = HEADER_BYTES + 1
 
@@ -297,7 +300,7 @@ local function read_dump(dump)
     for pc = 1, count do
       line = steps[pc] == ABSOLUTE_LINE and absolute[pc] or line + (steps[pc] or 0)
       by_line[line] = by_line[line] or { file = file, line = line }
-      places[pc] = by_line[line]
+      places[pc] = only_place or by_line[line]
     end
     return places
   end
@@ -342,9 +345,10 @@ end
 
 ---`load` does not verify a binary chunk, so a function's bytecode may make no sense.
 ---@param dump string
+---@param place? gpu.compiler.Place for every instruction, in place of its own
 ---@return gpu.compiler.Prototype
-return function(dump)
-  local done, result = pcall(read_dump, dump)
+return function(dump, place)
+  local done, result = pcall(read_dump, dump, place)
   if done then
     return result
   end

@@ -4,13 +4,22 @@ local Graph = require "gpu.compiler.ir.graph"
 local buffers = require "gpu.compiler.infer.buffers"
 local complex = require "gpu.compiler.infer.complex"
 local forms = require "gpu.compiler.infer.forms"
-local nesting = require "gpu.compiler.infer.nesting"
+local indexing = require "gpu.compiler.infer.indexing"
 local numbers = require "gpu.compiler.infer.numbers"
+local outside = require "gpu.compiler.infer.outside"
+local paths = require "gpu.compiler.infer.paths"
+local prelude = require "gpu.compiler.infer.prelude"
+local scratch = require "gpu.compiler.infer.scratch"
+local tables = require "gpu.compiler.infer.tables"
 local views = require "gpu.compiler.infer.views"
 
 local access = {}
 
-local MOST_CHOICES, MOST_LINKS, MOST_VALUES = 256, 16, 8192
+local MOST_LINKS, MOST_UNROLLED = 16, 64
+local FORMAT = { kind = "builtin", builtin = "string.format" }
+
+---Whether a read outside gives nil: always, never, or as outside.lua has found for this site.
+---@alias gpu.compiler.Leniency boolean|string|nil
 
 ---@param graph gpu.compiler.Graph
 ---@param value gpu.compiler.Value
@@ -34,21 +43,17 @@ function access.metamethod(graph, value, event)
 end
 
 ---@param graph gpu.compiler.Graph
----@param fields table<any, gpu.compiler.Value>
----@return integer first
----@return integer last of the run of integer keys around 1
-local function list_range(graph, fields)
-  local first, last = 1, 0
-  while fields[first - 1] and fields[first - 1].kind ~= "nil" do
-    first = first - 1
-  end
+---@param object gpu.compiler.Value a table of the kernel's
+---@return gpu.compiler.Value
+local function own_length(graph, object)
+  local fields, last = object.fields, 0
   while fields[last + 1] and fields[last + 1].kind ~= "nil" do
     last = last + 1
     if fields[last].kind == "optional" and fields[last].is_nil.constant ~= false then
-      graph:refuse("the length of this table is not fixed; give it every element when it is made")
+      scratch.want(graph, object, "the length of this table is not fixed; make a new one")
     end
   end
-  return first, last
+  return object.pool and scratch.length(object) or graph:constant(last)
 end
 
 ---@param graph gpu.compiler.Graph
@@ -59,10 +64,12 @@ function access.length(graph, value)
     return views.length(value)
   elseif value.kind == "outer" then
     return graph.reader:length(value)
-  elseif value.kind == "table" then
-    return graph:constant((select(2, list_range(graph, value.fields))))
+  elseif value.kind == "table" and not value.callable then
+    return own_length(graph, value)
   end
-  return value.kind == "shape" and graph:constant(#value) or nil
+  return (value.kind == "shape" or value.kind == "string")
+      and graph:constant(#(value.constant or value))
+    or nil
 end
 
 ---Each launch looks again, as `read.ends` asks.
@@ -91,111 +98,54 @@ end
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value count of the steps that `ipairs` takes
 function access.count(graph, value)
+  if value.kind == "choice" then
+    return paths.each_option(graph, access.count, value)
+  end
   local length = access.length(graph, value) or graph:misuse("iterate over", value)
+  local after = graph:constant((length.constant or 0) + 1)
   if
     value.kind == "outer" and inherits_elements(graph, value)
     or value.kind == "table"
-      and access.get(graph, value, graph:constant(length.constant + 1)).kind ~= "nil"
+      and access.metamethod(graph, value, "__index")
+      and (value.pool or access.get(graph, value, after).kind ~= "nil")
   then
     graph:refuse("ipairs over a table whose __index gives elements; use a numeric 'for'")
   end
   return length
 end
 
----Replaces every copy of a table.
 ---@param graph gpu.compiler.Graph
----@param object gpu.compiler.Value
----@param changes table
----@return gpu.compiler.Value changed
-function access.update(graph, object, changes)
-  if object.frozen then
-    local format = "this table may be '%s', which a kernel cannot write to; make a new table"
-    graph:refuse(format, object.frozen)
+---@param list gpu.compiler.Value
+---@param index gpu.compiler.Value from 1 to its `count`
+---@return gpu.compiler.Value element which may be nil in a table with gaps
+function access.listed(graph, list, index)
+  if list.kind == "choice" then
+    return paths.each_option(graph, access.listed, list, index)
   end
-  local changed, identity = forms.with(object, changes), object.identity
-  ---@type gpu.compiler.Filter
-  local function may_hold(below)
-    return below.least <= identity and identity <= below.most or below.shared and object.shared
-  end
-  nesting.map(changed, function(inner)
-    return (inner == changed or inner.identity ~= identity) and inner
-      or graph:refuse("a table in a kernel cannot hold itself; keep an index instead")
-  end, may_hold)
-  nesting.map_slots(graph.slots, function(other)
-    if other.identity == identity then
-      other = changed
-    elseif forms.may_alias(other, object) then
-      graph:refuse_variable(
-        "this table may have two names, so it cannot be written to; make a new table"
-      )
-    end
-    if nesting.summary(other).size > MOST_VALUES then
-      graph:give_up("a kernel's own table holds at most %d values; use a buffer", MOST_VALUES)
-    end
-    return other
-  end, may_hold)
-  return changed
-end
-
----Marks the tables in some values, wherever they are, as ones that may have another name.
----@param graph gpu.compiler.Graph
----@param values table<any, gpu.compiler.Value>
----@return fun(value: gpu.compiler.Value): gpu.compiler.Value mark does it for a further value
-local function share(graph, values)
-  local identities, marks = {}, { [graph.frame.instruction] = true }
-  local function collect(inner)
-    identities[inner.identity], marks = true, forms.union(marks, inner.shared) or marks
-    return inner
-  end
-  local function add_marks(inner)
-    return forms.with(inner, { shared = forms.union(inner.shared, marks) })
-  end
-  for _, value in pairs(values) do
-    nesting.map(value, collect)
-  end
-  nesting.map_slots(next(identities) and graph.slots or {}, function(other)
-    graph:spend(1)
-    return identities[other.identity] and add_marks(other) or other
-  end)
-  return function(value)
-    return nesting.map(value, add_marks)
-  end
+  local has_gaps = list.pool ~= nil or list.kind == "outer" and graph.reader:is_keyed(list)
+  return access.get(graph, list, index, has_gaps)
 end
 
 ---@param graph gpu.compiler.Graph
----@param fields table<any, gpu.compiler.Value>
----@param key gpu.compiler.Value
----@return gpu.compiler.Value index
----@return integer first
----@return integer last
-local function check_choice(graph, fields, key)
-  local first, last = list_range(graph, fields)
-  local index = numbers.to_integer(graph, key)
-  local message = { "index ", key, (" is out of range for a table of length %d"):format(last) }
-  if last - first >= MOST_CHOICES then
-    graph:refuse(
-      "a variable can index at most %d elements of a table made here; use a buffer",
-      MOST_CHOICES
-    )
-  elseif last < first then
-    graph:fail(table.unpack(message))
-  end
-  graph:check(graph:between(index, first, graph:constant(last)), table.unpack(message))
-  return index, first, last
-end
-
----@param graph gpu.compiler.Graph
----@param fields table<any, gpu.compiler.Value>
----@param key gpu.compiler.Value a number that only the device knows
 ---@return gpu.compiler.Value
-local function choose_element(graph, fields, key)
-  local index, first, last = check_choice(graph, fields, key)
-  local value = fields[last]
-  for position = last - 1, first, -1 do
-    local here = numbers.compare(graph, "eq", index, graph:constant(position))
-    value = forms.choose(graph, here, fields[position], value)
+function access.new_table(graph)
+  local site = graph:site()
+  return graph.scratch[site] and scratch.new(graph, site) or tables.new(graph, {}, site)
+end
+
+---@param graph gpu.compiler.Graph
+---@param object gpu.compiler.Value a table that has just been made
+---@param before integer
+---@param values gpu.compiler.Value[] its next elements
+---@return gpu.compiler.Value filled
+function access.fill(graph, object, before, values)
+  for index, value in ipairs(values) do
+    graph:note_use(value)
+    object = object.pool and scratch.set(graph, object, graph:constant(before + index), value)
+      or object
   end
-  return first == last and value or share(graph, table.move(fields, first, last, 1, {}))(value)
+  local fields = table.move(values, 1, object.pool and 0 or #values, before + 1, {})
+  return forms.with(object, { fields = forms.with(object.fields, fields) })
 end
 
 ---@param graph gpu.compiler.Graph
@@ -218,41 +168,59 @@ end
 ---@param graph gpu.compiler.Graph
 ---@param object gpu.compiler.Value a table of either kind, or a shape
 ---@param key gpu.compiler.Value
+---@param leniency gpu.compiler.Leniency
 ---@return gpu.compiler.Value field without metamethods
-function access.raw_get(graph, object, key)
+function access.raw_get(graph, object, key, leniency)
   key = graph:present(key, "index with")
+  if key.kind == "choice" then
+    return paths.each_option(graph, access.raw_get, object, key, leniency)
+  end
   local fixed, reader = fixed_key(graph, key), graph.reader
-  if object.kind ~= "outer" then
-    local fields = object.fields or { table.unpack(object) }
-    return not fixed and choose_element(graph, fields, key)
-      or fields[fixed]
-      or { kind = "nil", origin = fixed }
-  elseif fixed then
+  local lenient = outside.is_lenient(graph, leniency)
+  local value, check
+  if object.pool and key.kind ~= "string" then
+    value, check = scratch.get(graph, object, key, lenient)
+  elseif fixed and object.kind == "outer" then
     return reader:field(object, fixed)
+  elseif fixed then
+    return (object.fields or { table.unpack(object) })[fixed] or { kind = "nil", origin = fixed }
+  elseif object.kind ~= "outer" then
+    value, check = indexing.get(graph, object, key, lenient)
+  elseif reader:lists_buffers(object) then
+    value, check = indexing.get(graph, reader:copy(object), key, lenient)
+  else
+    value, check = reader:element(object, numbers.to_integer(graph, key), lenient)
   end
-  local first = not object[1] and reader.script.field(object.read.sample, 1)
-  if type(first) == "table" and first.kind == "buffer" then
-    return choose_element(graph, reader:copy(object).fields, key)
-  end
-  return reader:element(object, numbers.to_integer(graph, key))
+  return outside.note_read(graph, value, leniency, check)
 end
 
 ---@param graph gpu.compiler.Graph
 ---@param object gpu.compiler.Value
 ---@param key gpu.compiler.Value
+---@param leniency gpu.compiler.Leniency
 ---@return gpu.compiler.Value
-function access.get(graph, object, key)
+function access.get(graph, object, key, leniency)
   local passed = {}
   for _ = 1, MOST_LINKS do
     object = graph:present(object, "index")
-    if object.kind == "buffer" then
-      return buffers.get(graph, object, key)
+    if paths.find_choice(object, key.value or key) then
+      return paths.each_option(
+        graph,
+        access.get,
+        object,
+        graph:present(key, "index with"),
+        leniency
+      )
+    elseif object.kind == "buffer" then
+      return buffers.get(graph, object, key, leniency)
     elseif object.kind == "complex" then
       return complex.get(graph, object, key)
+    elseif object.kind == "string" and key.constant == "format" then
+      return FORMAT
     elseif Graph.type_of(object) ~= "table" and object.kind ~= "shape" then
       graph:misuse("index", object)
     end
-    local value = access.raw_get(graph, object, key)
+    local value = access.raw_get(graph, object, key, leniency)
     local absent = value.kind == "nil" or value.kind == "optional"
     local handler = absent and access.metamethod(graph, object, "__index")
     if not handler then
@@ -265,14 +233,11 @@ function access.get(graph, object, key)
       if read.name == "_ENV" and read.step == "upvalue" and key.kind == "string" then
         return graph.reader:global(read, key.constant)
       end
-      if value.kind == "optional" then
-        graph:refuse(
-          "a field that may be nil meets an __index function; give every table the field"
-        )
-      end
-      return graph:call(handler, { object, key })[1] or Graph.NIL
+      return paths.either(graph, value.is_nil or graph:constant(true), function(is_nil)
+        return is_nil and (graph:call(handler, { object, key })[1] or Graph.NIL) or value
+      end)
     elseif value.kind == "optional" then
-      return forms.choose(graph, value.is_nil, access.get(graph, handler, key), value)
+      return forms.choose(graph, value.is_nil, access.get(graph, handler, key, leniency), value)
     end
     passed[#passed + 1] = object.read and object.read.fields[key.constant]
     object = handler
@@ -293,22 +258,39 @@ function access.raw_set(graph, object, key, value)
     graph:refuse("a kernel cannot assign to %s; use a local, or write to a buffer", name)
   end
   key = graph:present(key, "index with")
-  local fixed, fields = fixed_key(graph, key), {}
-  if fixed then
-    fields[fixed] = value
-  elseif not object.fields[1] then
-    graph:refuse_variable(
-      "a table cannot grow in a kernel; make it with all its elements, as in {0, 0, 0}"
-    )
-  else
-    local index, first, last = check_choice(graph, object.fields, key)
-    local mark = share(graph, { value, table.unpack(object.fields, first, last) })
-    for position = first, last do
-      local here = numbers.compare(graph, "eq", index, graph:constant(position))
-      fields[position] = mark(forms.choose(graph, here, value, object.fields[position]))
-    end
+  graph:note_use(value) -- so that a list keeps its length
+  if key.kind == "choice" then
+    return paths.each_option(graph, access.raw_set, object, key, value)
   end
-  return access.update(graph, object, { fields = forms.with(object.fields, fields) })
+  local fixed = fixed_key(graph, key)
+  if object.pool and key.kind ~= "string" then
+    return scratch.set(graph, object, key, value)
+  end
+  return fixed and tables.update(graph, object, { [fixed] = value })
+    or indexing.set(graph, object, key, value)
+end
+
+---Copies the elements, as `m[i] = list` does in a script.
+---@param graph gpu.compiler.Graph
+---@param row gpu.compiler.Value
+---@param list gpu.compiler.Value
+local function assign_row(graph, row, list)
+  local length, wanted = access.length(graph, list), views.length(row)
+  if not length then
+    local format = "a row of '%s' takes a list or another row, not a %s"
+    return graph:refuse(format, row.origin:gsub("%[%]$", ""), Graph.type_of(list))
+  end
+  local text = (" elements cannot fill '%s', of length "):format(row.origin)
+  graph:check(numbers.compare(graph, "eq", length, wanted), "a list of ", length, text, wanted)
+  local function copy(index)
+    access.set(graph, row, index, access.get(graph, list, index))
+  end
+  if (length.constant or math.huge) > MOST_UNROLLED then
+    return prelude.each(graph, graph:constant(1), wanted, copy)
+  end
+  for index = 1, length.constant do
+    copy(graph:constant(index))
+  end
 end
 
 ---@param graph gpu.compiler.Graph
@@ -317,7 +299,13 @@ end
 ---@param value gpu.compiler.Value
 function access.set(graph, object, key, value)
   object = graph:present(object, "index")
-  if object.kind == "buffer" then
+  local stored = object.kind == "buffer" and (value.value or value) or nil
+  if paths.find_choice(object, stored) then
+    value = stored and graph:present(value, "store") or value
+    return paths.each_option(graph, access.set, object, key, value)
+  elseif object.kind == "buffer" and views.rank(object) > 1 then
+    return assign_row(graph, buffers.get(graph, object, key), graph:present(value, "store"))
+  elseif object.kind == "buffer" then
     return buffers.set(graph, object, key, value)
   elseif Graph.type_of(object) ~= "table" then
     graph:misuse("assign to a field of", object)

@@ -4,6 +4,7 @@ local Graph = require "gpu.compiler.ir.graph"
 local complex = require "gpu.compiler.infer.complex"
 local elements = require "gpu.compiler.ir.elements"
 local numbers = require "gpu.compiler.infer.numbers"
+local outside = require "gpu.compiler.infer.outside"
 local views = require "gpu.compiler.infer.views"
 
 local buffers = {}
@@ -12,23 +13,36 @@ local buffers = {}
 local OVERFLOWS = { f16 = 65520.0, bf16 = 0x1.ffp127, f32 = 0x1.ffffffp127 }
 
 ---@param graph gpu.compiler.Graph
+---@param key gpu.compiler.Value
+---@return gpu.compiler.Value number
+local function check_key(graph, key)
+  key = graph:present(key, "index with")
+  return numbers.is_number(key) and key or graph:misuse("index a buffer with", key)
+end
+
+---@param buffer gpu.compiler.Value
+---@param index gpu.compiler.Value
+---@return string|gpu.compiler.Value ... message
+local function out_of_range(buffer, index)
+  local text = (" is out of range for '%s', of length "):format(buffer.origin)
+  return "index ", index, text, views.length(buffer)
+end
+
+---@param graph gpu.compiler.Graph
 ---@param buffer gpu.compiler.Value
 ---@param key gpu.compiler.Value
 ---@return gpu.compiler.Value position as from `views.position`
+---@return gpu.compiler.Value? check
 function buffers.locate(graph, buffer, key)
-  key = graph:present(key, "index with")
-  if not numbers.is_number(key) then
-    graph:misuse("index a buffer with", key)
-  end
-  local length, name = views.length(buffer), buffer.origin
-  local index =
-    numbers.to_integer(graph, key, "index ", key, (" of '%s' is not an integer"):format(name))
-  local text = (" is out of range for '%s', of length "):format(name)
-  local check = graph:check(graph:between(index, 1, length), "index ", index, text, length)
+  key = check_key(graph, key)
+  local text = (" of '%s' is not an integer"):format(buffer.origin)
+  local index = numbers.to_integer(graph, key, "index ", key, text)
+  local inside = graph:between(index, 1, views.length(buffer))
+  local check = graph:check(inside, out_of_range(buffer, index))
   if check then
     check.memory = buffer[1]
   end
-  return views.position(graph, buffer, index)
+  return views.position(graph, buffer, index), check
 end
 
 ---As in a script, a row that is dense has the strides of any dense buffer of its shape.
@@ -68,16 +82,29 @@ end
 ---@param graph gpu.compiler.Graph
 ---@param buffer gpu.compiler.Value
 ---@param key gpu.compiler.Value
+---@param leniency gpu.compiler.Leniency
 ---@return gpu.compiler.Value
-function buffers.get(graph, buffer, key)
+function buffers.get(graph, buffer, key, leniency)
   if key.kind == "string" then
     return field(graph, buffer, key.constant)
   end
-  local position, pointer = buffers.locate(graph, buffer, key), buffer[1]
-  if views.rank(buffer) > 1 then
-    return views.row(buffer, position)
+  local position, inside, check
+  if outside.is_lenient(graph, leniency) then
+    local is_whole, index = graph:constant(true), check_key(graph, key)
+    key = index
+    if key.kind == "float" then
+      is_whole, index = numbers.try_integer(graph, key)
+    end
+    inside = graph:both(is_whole, outside.is_inside(graph, index, 1, views.length(buffer)))
+    position = views.position(graph, buffer, index)
+  else
+    position, check = buffers.locate(graph, buffer, key)
   end
-  return (complex.read(graph, "load", pointer.element, pointer, position, buffer[2]))
+  local pointer = buffer[1]
+  local value = views.rank(buffer) > 1 and views.row(buffer, position)
+    or complex.read(graph, "load", pointer.element, pointer, position, buffer[2], inside)
+  return inside and outside.optional(graph, inside, value, out_of_range(buffer, key))
+    or outside.note_read(graph, value, leniency, check)
 end
 
 ---@param graph gpu.compiler.Graph
@@ -167,10 +194,6 @@ end
 ---@param key gpu.compiler.Value
 ---@param value gpu.compiler.Value
 function buffers.set(graph, buffer, key, value)
-  if views.rank(buffer) > 1 then
-    local format = "a kernel cannot assign a whole row of '%s'; assign its elements, as in %s[i][j]"
-    graph:refuse(format, buffer.origin, buffer.origin)
-  end
   local position = buffers.locate(graph, buffer, key)
   value = buffers.fit(graph, buffer[1].element, buffer.origin, value)
   graph:effect("store", "nil", buffer[1], position, buffer[2], value).origin = buffer.origin

@@ -4,6 +4,7 @@
 local Graph = require "gpu.compiler.ir.graph"
 local complex = require "gpu.compiler.infer.complex"
 local numbers = require "gpu.compiler.infer.numbers"
+local options = require "gpu.compiler.infer.options"
 local views = require "gpu.compiler.infer.views"
 
 local forms = {}
@@ -37,7 +38,11 @@ local function join_tables(graph, a, b, depth)
   a, b =
     a.kind == "outer" and graph.reader:copy(a) or a, b.kind == "outer" and graph.reader:copy(b) or b
   graph.block = block
-  if a.metatable ~= b.metatable then
+  if a.pool ~= b.pool then
+    local sites = a.sites and b.sites and forms.union(a.sites, b.sites)
+    graph.adopt(graph, sites or {})
+    graph:refuse("a variable holds a list that grows and a table of the script's; use one for each")
+  elseif a.metatable ~= b.metatable then
     graph:refuse("a variable holds tables with different metatables here; use one for each class")
   elseif depth > MOST_DEPTH then
     graph:refuse("tables are nested more than %d deep; keep what grows in a buffer", MOST_DEPTH)
@@ -49,7 +54,27 @@ local function join_tables(graph, a, b, depth)
         or forms.join(graph, a.fields[key] or NIL, b.fields[key] or NIL, depth + 1)
     end
   end
-  return { kind = "table", fields = fields, metatable = a.metatable, frozen = a.frozen or b.frozen }
+  local form = { kind = "table", fields = fields, frozen = a.frozen or b.frozen }
+  form.metatable, form.callable, form.pool = a.metatable, a.callable, a.pool
+  form.sites = forms.union(a.sites, b.sites)
+  return form
+end
+
+---Strings and functions can always share a variable. The cases of a choice can also give values of
+---different types, as the elements of a list can have.
+---@param graph gpu.compiler.Graph
+---@param a gpu.compiler.Value
+---@param b gpu.compiler.Value
+---@return boolean
+local function can_unite(graph, a, b)
+  if not options.admits(a) or not options.admits(b) then
+    return false
+  elseif a.kind == "outer" and b.kind == "outer" then
+    return graph.unites and a.read.step == "option"
+      or a.read.sample.metatable ~= b.read.sample.metatable
+  end
+  local are_alike = options.is_constant(a) and Graph.type_of(a) == Graph.type_of(b)
+  return graph.unites or a.kind == "choice" or b.kind == "choice" or are_alike
 end
 
 ---@param graph gpu.compiler.Graph
@@ -59,6 +84,8 @@ end
 ---@return gpu.compiler.Value form a value whose scalars matter only for their kinds
 function forms.join(graph, a, b, depth)
   if a == b or a.kind == "nil" and b.kind == "nil" or a.class and a.class == b.class then
+    return a
+  elseif a.kind == "function" and options.same_function(a, b) then
     return a
   elseif a.kind == "boolean" and b.kind == "boolean" then
     return BOOLEAN
@@ -73,7 +100,18 @@ function forms.join(graph, a, b, depth)
   if first ~= a or second ~= b then
     local inner = first and second and forms.join(graph, first, second, depth) or first or second
     return { kind = "optional", value = inner }
-  elseif Graph.type_of(a) == "table" and Graph.type_of(b) == "table" then
+  elseif can_unite(graph, a, b) then
+    return options.unite(graph, a, b)
+  elseif a.kind == "choice" or b.kind == "choice" then
+    local other = describe(a.kind == "choice" and b or a)
+    return graph:refuse(
+      "a variable holds one of several things here, and also a %s; use one for each",
+      other
+    )
+  elseif
+    Graph.type_of(a) == "table" and Graph.type_of(b) == "table"
+    or a.callable and b.callable and options.same_function(a.callable, b.callable)
+  then
     return join_tables(graph, a, b, depth or 1)
   elseif describe(a) == describe(b) then
     local format = "a variable holds different %ss here; choose with 'if' where it is used"
@@ -91,6 +129,13 @@ function forms.same(a, b)
     return a == b
   elseif a.kind == "optional" then
     return forms.same(a.value, b.value)
+  elseif a.kind == "choice" then
+    for place, option in ipairs(#a.options == #b.options and a.options or {}) do
+      if not forms.same(option, b.options[place]) then
+        return false
+      end
+    end
+    return #a.options == #b.options
   elseif a.kind == "table" then
     for _, side in ipairs({ a, b }) do
       for key in pairs(side.fields) do
@@ -99,7 +144,7 @@ function forms.same(a, b)
         end
       end
     end
-    return not a.frozen == not b.frozen
+    return not a.frozen == not b.frozen and forms.union(a.sites, b.sites) == a.sites
   end
   return a.class == b.class
 end
@@ -122,6 +167,15 @@ function forms.flatten(graph, value, form, list)
     list[#list + 1] = value and (value.is_nil or graph:constant(value.kind == "nil")) or false
     if form.value then
       forms.flatten(graph, value and payload(value), form.value, list)
+    end
+  elseif form.kind == "choice" then
+    local tag, found = false, {} ---@type any, table
+    if value then
+      tag, found = options.renumber(graph, value, form.options)
+    end
+    list[#list + 1] = tag
+    for place, option in ipairs(form.options) do
+      forms.flatten(graph, found[place], option.constant == true and NIL or option, list)
     end
   elseif form.kind == "table" then
     value = value and value.kind == "outer" and graph.reader:copy(value) or value
@@ -159,12 +213,19 @@ function forms.build(graph, form, take)
     local value = { kind = "optional", truthy = take(BOOLEAN), is_nil = take(BOOLEAN) }
     value.value = form.value and forms.build(graph, form.value, take)
     return value
+  elseif form.kind == "choice" then
+    local value = options.choice(take(form.tag), {})
+    for place, option in ipairs(form.options) do
+      value.options[place] = option.constant == true and option or forms.build(graph, option, take)
+    end
+    return value
   elseif form.kind == "table" then
     local value = graph:table({})
     for _, key in ipairs(Graph.sorted_keys(form.fields)) do
       value.fields[key] = forms.build(graph, form.fields[key], take)
     end
-    value.metatable, value.frozen = form.metatable, form.frozen
+    value.metatable, value.frozen, value.sites = form.metatable, form.frozen, form.sites
+    value.callable, value.pool = form.callable, form.pool
     return value
   elseif form.class and form[1] then
     local value = { kind = form.kind, class = form.class, read = form.read, origin = form.origin }

@@ -16,6 +16,9 @@ local MOST_RANK = 8
 ---@param dimension? gpu.compiler.Value
 ---@return integer d
 local function check_dimension(graph, dimension)
+  if graph.dimensions > 3 then
+    graph:refuse("a launch of more than 3 dimensions has no groups; reshape its buffers")
+  end
   local d = (dimension or graph:constant(1)).constant
   if math.type(d) ~= "integer" or d < 1 or d > graph.dimensions then
     graph:refuse("%s takes a constant dimension from 1 to %d", graph.builtin, graph.dimensions)

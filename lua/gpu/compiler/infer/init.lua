@@ -10,7 +10,11 @@ local instructions = require "gpu.compiler.infer.instructions"
 local library = require "gpu.compiler.infer.library"
 local merge = require "gpu.compiler.infer.merge"
 local numbers = require "gpu.compiler.infer.numbers"
+local outside = require "gpu.compiler.infer.outside"
+local paths = require "gpu.compiler.infer.paths"
 local registers = require "gpu.compiler.infer.registers"
+local scratch = require "gpu.compiler.infer.scratch"
+local tables = require "gpu.compiler.infer.tables"
 
 ---One inlined call.
 ---@class gpu.compiler.Frame
@@ -20,6 +24,8 @@ local registers = require "gpu.compiler.infer.registers"
 ---@field memory table what its loops and calls learned in earlier passes
 ---@field arrivals table<any, gpu.compiler.State[]> by block, and under "return"
 ---@field journal gpu.compiler.State[][] the list that each arrival went to
+---@field path string what the sites of its instructions start with
+---@field makes_closures? boolean
 ---@field called_at? gpu.compiler.Place
 ---@field instruction? gpu.compiler.Instruction the one that is running
 ---@field top? integer the register after the last result of a call
@@ -27,7 +33,7 @@ local registers = require "gpu.compiler.infer.registers"
 
 local MOST_INSTRUCTIONS = 100000
 local MOST_NESTED = 3 -- a metamethod may call itself with its operands swapped
-local MOST_CALLS, MOST_UNROLLED = 60, 64
+local MOST_CALLS, MOST_UNROLLED, MOST_RUNS = 60, 64, 100
 
 local infer = {}
 
@@ -169,7 +175,7 @@ local function run_loop(graph, frame, block)
   if not refusal and graph.refusal and graph.refusal.wants_constants then
     local range = block.instructions[1].op == "loop_head"
       and entry.slots[frame.base + block.instructions[1].a + 1]
-    if range and is_short(range) then
+    if range and range.kind == "range" and is_short(range) then
       start_again()
       unroll(graph, frame, block, entry, range)
     end
@@ -202,7 +208,7 @@ local function open_frame(graph, callee)
     nested = nested + (outer.callee.prototype == prototype and 1 or 0)
     outer, depth = outer.parent, depth + 1
   end
-  if nested >= MOST_NESTED then
+  if nested >= MOST_NESTED and not callee.is_prelude then
     local name = callee.origin and ("'%s'"):format(callee.origin) or "this function"
     graph:give_up("%s is recursive, and a kernel has no stack; write a loop", name)
   elseif depth >= MOST_CALLS then
@@ -211,6 +217,7 @@ local function open_frame(graph, callee)
   prototype.flow = prototype.flow or build_flow(prototype)
   local frame =
     { callee = callee, parent = parent, base = 0, memory = {}, arrivals = {}, journal = {} }
+  frame.path = (parent and graph:site() or "") .. ">" .. prototype.place.line .. ":"
   if parent then
     local site = parent.memory[parent.instruction] or {}
     site[prototype] = site[prototype] or frame.memory
@@ -221,12 +228,14 @@ local function open_frame(graph, callee)
 end
 
 ---@param graph gpu.compiler.Graph
----@param callee gpu.compiler.Value of the kind `function`
+---@param callee gpu.compiler.Value of the kind `function`, or a table that is `callable`
 ---@param arguments gpu.compiler.Value[]
 ---@return gpu.compiler.Value[] results
 local function inline(graph, callee, arguments)
-  local frame, prototype, place = open_frame(graph, callee), callee.prototype, graph.place
+  local frame, place = open_frame(graph, callee.callable or callee), graph.place
+  local prototype = frame.callee.prototype
   graph.frame = frame
+  graph.slots[registers.temporary(graph)] = callee.callable and callee
   registers.receive(graph, arguments)
   registers.leave(graph, prototype.flow[1])
   run_blocks(graph, frame, 1, #prototype.flow)
@@ -265,7 +274,9 @@ end
 ---@return gpu.compiler.Value[] results
 local function call(graph, callee, arguments)
   callee = graph:present(callee, "call")
-  if callee.kind == "function" then
+  if callee.kind == "choice" then
+    return { paths.each_option(graph, library.call_for_option, callee, table.unpack(arguments)) }
+  elseif callee.kind == "function" or callee.callable then
     return inline(graph, callee, arguments)
   elseif callee.kind == "builtin" then
     return library.call(graph, callee, arguments)
@@ -277,26 +288,75 @@ local function call(graph, callee, arguments)
   return call(graph, handler --[[@as gpu.compiler.Value]], { callee, table.unpack(arguments) })
 end
 
----Fills the graph with a call of the kernel's function.
+---Forgets an earlier run, but for its reads of the script's values.
+---@param graph gpu.compiler.Graph
+---@param entry {count: integer, result: any} what there was before the first
+local function begin_run(graph, entry)
+  local first = table.move(graph.blocks[1], 1, entry.count, 1, { phis = {}, sources = {} })
+  graph.blocks, graph.block, graph.slots, graph.facts = { first }, first, {}, nil
+  graph.size, graph.work, graph.result, graph.place = 0, 0, entry.result, graph.start
+  graph.reads, graph.tests, graph.arrays, graph.private_bytes = {}, {}, {}, 0
+  graph.refusal, graph.again = nil, false
+  graph.comparisons, graph.compared = {}, {}
+  tables.begin(graph)
+end
+
+---@param graph gpu.compiler.Graph
+---@return string[] sites of the reads that have become lenient
+local function relent(graph)
+  local added = {}
+  for _, site in ipairs(outside.find_reads(graph, graph.comparisons)) do
+    graph.compared[site] = true
+  end
+  for _, site in ipairs(outside.find_reads(graph, graph.tests)) do
+    added[#added + 1] = graph.lenient[site] == nil and site or nil
+    graph.lenient[site] = graph.lenient[site] ~= false
+  end
+  return added
+end
+
+---Fills the graph with a call of the kernel's function. Each run starts with the cheapest meaning
+---of its reads and its tables, and may learn that one needs more: then it is run again.
 ---@param graph gpu.compiler.Graph
 ---@param callee gpu.compiler.Value
 ---@param arguments gpu.compiler.Value[]
 ---@param finish? fun(graph: gpu.compiler.Graph, result: gpu.compiler.Value) takes its first result
 function infer.kernel(graph, callee, arguments, finish)
-  graph.call, graph.size, graph.results = call, 0, finish and 1 or 0
-  local returns = attempt(graph, function()
-    local results = call(graph, callee, arguments)
-    if finish then
-      finish(graph, results[1] or Graph.NIL)
+  graph.call, graph.adopt, graph.results = call, scratch.adopt, finish and 1 or 0
+  local entry, added = { count = #graph.block, result = graph.result }, graph.deferred or {}
+  for _, site in ipairs(added) do
+    graph.lenient[site] = true
+  end
+  for _ = 1, MOST_RUNS do
+    begin_run(graph, entry)
+    local returns = attempt(graph, function()
+      local results = call(graph, callee, arguments)
+      if finish then
+        finish(graph, results[1] or Graph.NIL)
+      end
+      return true
+    end)
+    if returns then
+      graph.block.exit = "return"
     end
-    return true
-  end)
-  if returns then
-    graph.block.exit = "return"
+    local refusal = not graph.again and graph.refusal
+    if refusal and refusal.remedy then
+      refusal.remedy()
+    end
+    if refusal and not graph.again then
+      -- What only a nil can reach may make no sense. Such reads stay errors.
+      for _, site in ipairs(added[1] and added or error(refusal)) do
+        graph.lenient[site] = false
+      end
+      added = {}
+    elseif not graph.again then
+      added = relent(graph)
+      if not added[1] then
+        return
+      end
+    end
   end
-  if graph.refusal then
-    error(graph.refusal)
-  end
+  graph:give_up("the tables of this kernel keep changing their forms; keep what grows in a buffer")
 end
 
 return infer

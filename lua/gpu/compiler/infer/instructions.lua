@@ -2,58 +2,20 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
-local forms = require "gpu.compiler.infer.forms"
+local closures = require "gpu.compiler.infer.closures"
+local iteration = require "gpu.compiler.infer.iteration"
 local numbers = require "gpu.compiler.infer.numbers"
 local operators = require "gpu.compiler.infer.operators"
+local outside = require "gpu.compiler.infer.outside"
+local paths = require "gpu.compiler.infer.paths"
 local registers = require "gpu.compiler.infer.registers"
 
-local get = registers.get
+local branch, get = paths.branch, registers.get
 
 ---@alias gpu.compiler.Action fun(graph: gpu.compiler.Graph, instruction: table, block: table): ...
 
 ---@type table<string, gpu.compiler.Action>
 local instructions = {}
-
-local OPPOSITES = { lt = "le", le = "lt", eq = "ne" }
-
----@param graph gpu.compiler.Graph
----@param condition gpu.compiler.Value
----@param holds boolean
-local function learn(graph, condition, holds)
-  if condition.op == "not" then
-    learn(graph, condition[1], not holds)
-  elseif
-    OPPOSITES[condition.op]
-    and condition[1].kind == "integer"
-    and condition[2].kind == "integer"
-  then
-    graph.facts = {
-      relation = holds and condition.op or OPPOSITES[condition.op],
-      left = condition[holds and 1 or 2],
-      right = condition[holds and 2 or 1],
-      parent = graph.facts,
-      depth = graph.facts and graph.facts.depth + 1 or 1,
-    }
-  end
-end
-
----Calls `follow` for each outcome that the condition can have, in a block of its own.
----@param graph gpu.compiler.Graph
----@param condition gpu.compiler.Value
----@param follow fun(outcome: boolean)
-local function branch(graph, condition, follow)
-  if condition.op == "constant" then
-    return follow(condition.constant)
-  end
-  local from, facts = graph.block, graph.facts
-  from.exit, from.condition, from.exit_place = "branch", condition, graph.place
-  for _, outcome in ipairs({ true, false }) do
-    from[outcome and "yes" or "no"], graph.facts = graph:start_block(), facts
-    graph.block.sources[1] = from
-    learn(graph, condition, outcome)
-    follow(outcome)
-  end
-end
 
 ---@type table<string, fun(graph: gpu.compiler.Graph, instruction: table): gpu.compiler.Value>
 local results = {}
@@ -63,7 +25,8 @@ function results.move(graph, instruction)
 end
 
 function results.get(graph, instruction)
-  return access.get(graph, get(graph, instruction[1]), get(graph, instruction[2]))
+  local object, key = get(graph, instruction[1]), get(graph, instruction[2])
+  return access.get(graph, object, key, key.kind ~= "string" and graph:site())
 end
 
 function results.binary(graph, instruction)
@@ -83,9 +46,7 @@ function results.concatenate(graph, instruction)
   return value
 end
 
-function results.table(graph)
-  return graph:table({})
-end
+results.table = access.new_table
 
 function results.closure(graph, instruction)
   return registers.closure(graph, instruction.prototype)
@@ -105,10 +66,7 @@ function instructions.clear(graph, instruction)
 end
 
 function instructions.assign_upvalue(graph, instruction)
-  local name = graph.frame.callee.prototype.upvalues[instruction.index].name
-  local returns = graph.operation or graph.frame.parent
-  local advice = returns and "return the value" or "write the value to a buffer"
-  graph:refuse("a kernel cannot assign to the upvalue '%s'; %s", name, advice)
+  closures.assign(graph, instruction.index, get(graph, instruction[1]))
 end
 
 function instructions.to_be_closed(graph)
@@ -116,7 +74,7 @@ function instructions.to_be_closed(graph)
 end
 
 function instructions.close(graph, instruction)
-  registers.close(graph, instruction.a)
+  closures.close(graph, instruction.a)
 end
 
 function instructions.set(graph, instruction)
@@ -131,16 +89,10 @@ function instructions.method(graph, instruction)
 end
 
 function instructions.list(graph, instruction)
-  local object, fields = get(graph, instruction.a), {}
-  for index, value in ipairs(registers.take(graph, instruction.a + 1, instruction.count)) do
-    fields[instruction.offset + index] = value
-  end
+  local values = registers.take(graph, instruction.a + 1, instruction.count)
+  local object = access.fill(graph, get(graph, instruction.a), instruction.offset, values)
   registers.drop(graph, instruction.a)
-  registers.set(
-    graph,
-    instruction.a,
-    forms.with(object, { fields = forms.with(object.fields, fields) })
-  )
+  registers.set(graph, instruction.a, object)
 end
 
 function instructions.call(graph, instruction)
@@ -155,7 +107,9 @@ function instructions.vararg(graph, instruction)
 end
 
 instructions["return"] = function(graph, instruction)
-  registers.finish(graph, registers.take(graph, instruction.a, instruction.count))
+  local values = registers.take(graph, instruction.a, instruction.count)
+  closures.close(graph, 0, values)
+  registers.finish(graph, values)
 end
 
 function instructions.compare(graph, instruction, block)
@@ -180,6 +134,7 @@ function instructions.test(graph, instruction, block)
   if not passes_on(instruction, block) then
     graph:note_condition(value)
   end
+  outside.note_test(graph, value)
   local truth = graph:truth(value)
   branch(graph, truth, function(outcome)
     local shown, taken = value, outcome == instruction.expected
@@ -248,14 +203,16 @@ end
 
 function instructions.loop_start(graph, instruction, block)
   local a, one = instruction.a, graph:constant(1)
-  local first, limit, step = one, one, one
-  if not instruction.generic then
-    first, limit, step = numeric_range(graph, a)
-  elseif get(graph, a).kind == "iterator" then
-    registers.set(graph, a + 2, get(graph, a + 1))
-    limit = access.count(graph, get(graph, a + 1))
+  local range = {} ---@type any
+  local first, limit, step
+  if instruction.generic then
+    range = iteration.start(graph, a)
+    if not range then
+      return registers.leave(graph, block.next)
+    end
+    first, limit, step = range.first, range.last, one
   else
-    graph:refuse("a generic 'for' in a kernel takes only ipairs; use that, or a numeric 'for'")
+    first, limit, step = numeric_range(graph, a)
   end
   local last = limit
   if first.kind == "integer" and limit.kind == "float" then
@@ -265,13 +222,14 @@ function instructions.loop_start(graph, instruction, block)
   end
   local runs = within(graph, first, limit.ratio and last or limit, step)
   registers.set(graph, a, first)
-  registers.set(graph, a + 1, { kind = "range", first = first, last = last, step = step })
+  range.kind, range.first, range.last, range.step = "range", first, last, step
+  registers.set(graph, a + 1, range)
   branch(graph, runs, function(outcome)
     registers.leave(graph, outcome and block.next or block.target)
   end)
 end
 
-function instructions.loop_head(graph, instruction)
+function instructions.loop_head(graph, instruction, block)
   local a = instruction.a
   local counter, range = get(graph, a), get(graph, a + 1)
   if counter.kind == "integer" and not range.unrolled then
@@ -279,11 +237,7 @@ function instructions.loop_head(graph, instruction)
     registers.set(graph, a, counter)
   end
   if instruction.generic then
-    local element = access.get(graph, get(graph, a + 2), counter)
-    if element.kind == "optional" then
-      graph:refuse("ipairs over a list that may hold nil or false; use a numeric 'for'")
-    end
-    registers.put(graph, a + 4, #instruction.writes, { counter, element })
+    iteration.head(graph, instruction, block)
   else
     registers.set(graph, a + 3, counter)
   end
@@ -292,7 +246,9 @@ end
 function instructions.loop_step(graph, instruction, block)
   local counter, range = get(graph, instruction.a), get(graph, instruction.a + 1)
   local following, goes_on
-  if range.unrolled then
+  if counter.kind == "boolean" then
+    following, goes_on = graph:constant(true), counter
+  elseif range.unrolled then
     following = graph:constant(counter.constant + range.step.constant)
     local wraps = (following.constant < counter.constant) ~= (range.step.constant < 0)
     goes_on = wraps and graph:constant(false) or within(graph, following, range.last, range.step)

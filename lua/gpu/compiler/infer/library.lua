@@ -1,12 +1,18 @@
 -- The C functions that a kernel can call, known by their addresses: the basic ones here, the rest
--- in `mathematics`, `elementary` and `groups`.
+-- in `lists`, `formats`, `mathematics`, `elementary` and `groups`.
 
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
 local elementary = require "gpu.compiler.infer.elementary"
+local forms = require "gpu.compiler.infer.forms"
 local groups = require "gpu.compiler.infer.groups"
+local iteration = require "gpu.compiler.infer.iteration"
+local lists = require "gpu.compiler.infer.lists"
 local mathematics = require "gpu.compiler.infer.mathematics"
-local operators = require "gpu.compiler.infer.operators"
+local options = require "gpu.compiler.infer.options"
+local outside = require "gpu.compiler.infer.outside"
+local paths = require "gpu.compiler.infer.paths"
+local tables = require "gpu.compiler.infer.tables"
 
 ---@alias gpu.compiler.Builtin fun(graph: gpu.compiler.Graph, ...: gpu.compiler.Value): ...
 
@@ -18,15 +24,24 @@ local BASIC = {}
 local USERDATA = { buffer = true, shape = true, complex = true }
 
 local ADVICE = {
-  pairs = "use ipairs, or name the fields",
-  next = "use ipairs, or name the fields",
+  next = "use it in a 'for', or use pairs",
   pcall = "a failure ends the item, so test first",
   ["math.randomseed"] = "call gpu.randomseed before the launch",
-  ["table.insert"] = "make the table with all its elements, or use a buffer",
-  ["string.format"] = "pass the values to print, or join them with '..'",
 }
 
+---These take a choice as it is. The others are called for each of its options.
+local TAKE_CHOICES = {}
+for name in
+  ([[assert error print tostring type select getmetatable ipairs string.format table.insert
+  table.pack table.sort]]):gmatch("%S+")
+do
+  TAKE_CHOICES[name] = true
+end
+
+BASIC["string.format"] = require "gpu.compiler.infer.formats"
+
 function BASIC.assert(graph, condition, message, ...)
+  outside.note_test(graph, condition or Graph.NIL)
   graph:note_condition(condition or Graph.NIL)
   local check = graph:check(graph:truth(condition or Graph.NIL), message or "assertion failed!")
   if check and check[1].constant == false then
@@ -62,17 +77,32 @@ function BASIC.tonumber(graph, value)
 end
 
 function BASIC.type(graph, value)
-  if not value or value.kind == "optional" then
-    graph:refuse(
-      "the type of a value that may be nil or false is not known; test it with 'if' first"
-    )
+  outside.note_test(graph, value or graph:refuse("bad argument #1 to 'type' (value expected)"))
+  if value.kind == "optional" then
+    local absent =
+      forms.choose(graph, value.is_nil, graph:constant("nil"), graph:constant("boolean"))
+    return value.value and forms.choose(graph, value.truthy, BASIC.type(graph, value.value), absent)
+      or absent
+  elseif value.kind == "choice" then
+    local names = {}
+    for case, option in ipairs(value.options) do
+      names[case] = BASIC.type(graph, option)
+    end
+    return options.choice(value.tag, names)
   end
   local name = Graph.type_of(value)
   return graph:constant(USERDATA[name] and "userdata" or name)
 end
 
 function BASIC.ipairs(graph, value)
-  return { kind = "iterator" }, graph:present(value or Graph.NIL, "iterate over"), graph:constant(0)
+  return iteration.IPAIRS, graph:present(value or Graph.NIL, "iterate over"), graph:constant(0)
+end
+
+function BASIC.pairs(graph, value)
+  value = graph:present(value or Graph.NIL, "iterate over")
+  local handler = access.metamethod(graph, value, "__pairs")
+  local results = handler and graph:call(handler, { value }) or { iteration.PAIRS, value }
+  return table.unpack(results, 1, math.min(#results, 3))
 end
 
 function BASIC.select(graph, index, ...)
@@ -103,18 +133,25 @@ function BASIC.setmetatable(graph, object, metatable)
   end
   local read = metatable.read
   read.only_binds, read.pinned = true, read.from_argument
-  return access.update(graph, object, { metatable = graph.reader:bind(read.sample, read.name) })
+  return tables.update(graph, object, nil, graph.reader:bind(read.sample, read.name))
 end
 
 function BASIC.getmetatable(graph, value)
   value = graph:present(value or Graph.NIL, "get the metatable of")
+  if value.kind == "choice" then
+    local found = {}
+    for case, option in ipairs(value.options) do
+      found[case] = BASIC.getmetatable(graph, option)
+    end
+    return options.choice(value.tag, found)
+  end
   return access.metamethod(graph, value, "__metatable")
     or access.metatable(graph, value)
     or Graph.NIL
 end
 
 function BASIC.rawget(graph, object, key)
-  return access.raw_get(graph, check_table(graph, object), key or Graph.NIL)
+  return access.raw_get(graph, check_table(graph, object), key or Graph.NIL, graph:site())
 end
 
 function BASIC.rawset(graph, object, key, value)
@@ -123,23 +160,6 @@ end
 
 function BASIC.rawlen(graph, object)
   return access.length(graph, check_table(graph, object))
-end
-
-BASIC["table.unpack"] = function(graph, object, first, last)
-  object = graph:present(object or Graph.NIL, "unpack")
-  if not last or last.kind == "nil" then
-    local is_plain = object.kind == "outer" and not access.metamethod(graph, object, "__len")
-    last = operators.unary(graph, "len", is_plain and graph.reader:copy(object) or object)
-  end
-  local from, to, values =
-    (not first or first.kind == "nil") and 1 or first.constant, last.constant, {}
-  if math.type(from) ~= "integer" or math.type(to) ~= "integer" or to - 255.0 > from then
-    graph:refuse("table.unpack needs a few constant positions, as in table.unpack(t, 1, 3)")
-  end
-  for index = from, to do
-    values[#values + 1] = access.get(graph, object, graph:constant(index))
-  end
-  return table.unpack(values)
 end
 
 BASIC["gpu.identity"] = function(_, value)
@@ -171,11 +191,28 @@ end
 
 ---@param graph gpu.compiler.Graph
 ---@param callee gpu.compiler.Value
+---@param ... gpu.compiler.Value
+---@return gpu.compiler.Value ... results
+local function call_for_option(graph, callee, ...)
+  return table.unpack(graph:call(callee, { ... }))
+end
+
+library.call_for_option = call_for_option
+
+---@param graph gpu.compiler.Graph
+---@param callee gpu.compiler.Value
 ---@param arguments gpu.compiler.Value[]
 ---@return gpu.compiler.Value[] results
 function library.call(graph, callee, arguments)
   local name = callee.builtin
-  local builtin = BASIC[name] or mathematics[name] or elementary[name] or groups[name]
+  if callee.action then
+    return { callee.action(graph, table.unpack(arguments)) }
+  end
+  local builtin = BASIC[name]
+    or lists[name]
+    or mathematics[name]
+    or elementary[name]
+    or groups[name]
   if not builtin then
     local advice = ADVICE[name] or "call it before the launch, and pass the result"
     graph:refuse("a kernel cannot call '%s'; %s", name or callee.origin, advice)
@@ -183,6 +220,12 @@ function library.call(graph, callee, arguments)
     graph:refuse("an operation chooses its own groups, so '%s' needs a gpu.kernel", name)
   end
   graph.builtin = name
+  for index, value in ipairs(not TAKE_CHOICES[name] and arguments or {}) do
+    if (value.value or value).kind == "choice" then
+      arguments[index] = graph:present(value, "compute with")
+      return { paths.each_option(graph, call_for_option, callee, table.unpack(arguments)) }
+    end
+  end
   return { builtin(graph, table.unpack(arguments)) }
 end
 

@@ -2,10 +2,11 @@
 --
 -- A table is a value with an identity, and a write replaces every copy that has it. A place whose
 -- table depends on the path taken gets a new identity; if the table may also be at another place,
--- both get one mark in their set `shared`, and neither can be written while the other lives.
+-- both get one mark in their set `shared`, and a write to one must look at the other.
 
 local Graph = require "gpu.compiler.ir.graph"
 local forms = require "gpu.compiler.infer.forms"
+local registers = require "gpu.compiler.infer.registers"
 local nesting = require "gpu.compiler.infer.nesting"
 
 ---@class gpu.compiler.State
@@ -202,11 +203,30 @@ local function merge_slot(graph, states, slot, block)
   for position, state in ipairs(states) do
     local value = state.slots[slot]
     values[position] = value
-    if not value or value ~= values[1] and values[1].kind == "cell" then
+    if not value then
       return nil
     end
   end
   return merge_values(graph, states, values, block)
+end
+
+---A variable that a function has captured on one path must last on the others too.
+---@param graph gpu.compiler.Graph
+---@param states gpu.compiler.State[]
+local function share_captures(graph, states)
+  local captured = {}
+  for _, state in ipairs(states) do
+    registers.list_captured(state.slots, captured)
+  end
+  for _, slot in ipairs(Graph.sorted_keys(captured)) do
+    for _, state in ipairs(states) do
+      registers.capture(state.slots, slot --[[@as integer]])
+      state.slots[slot] = state.slots[slot]
+        or forms.build(graph, as_tested(captured[slot]), function(like)
+          return forms.zero(graph, like)
+        end)
+    end
+  end
 end
 
 ---Continues in a new block that all the states jump to.
@@ -217,6 +237,9 @@ function merge.states(graph, states)
   for _, state in ipairs(states) do
     jump(state, block)
     facts = common_facts(facts, state.facts)
+  end
+  if states[2] and graph.has_closures then
+    share_captures(graph, states)
   end
   if states[2] then
     for _, slot in ipairs(Graph.sorted_keys(states[1].slots)) do

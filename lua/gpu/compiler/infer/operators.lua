@@ -3,8 +3,11 @@
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
 local complex = require "gpu.compiler.infer.complex"
-local forms = require "gpu.compiler.infer.forms"
 local numbers = require "gpu.compiler.infer.numbers"
+local options = require "gpu.compiler.infer.options"
+local outside = require "gpu.compiler.infer.outside"
+local paths = require "gpu.compiler.infer.paths"
+local tables = require "gpu.compiler.infer.tables"
 
 local operators = {}
 
@@ -35,6 +38,8 @@ function operators.binary(graph, operator, a, b)
   a, b = graph:present(a, action), graph:present(b, action)
   if numbers.is_number(a) and numbers.is_number(b) then
     return numbers.binary(graph, operator, a, b)
+  elseif paths.find_choice(a, b) then
+    return paths.each_option(graph, operators.binary, operator, a, b)
   end
   local numeric = complex.is_numeric(a) and complex.is_numeric(b)
   return numeric and complex.binary(graph, operator, a, b)
@@ -52,11 +57,14 @@ end
 function operators.unary(graph, operator, value)
   if operator == "not" then
     graph:note_condition(value)
+    outside.note_test(graph, value)
     return graph:negate(graph:truth(value))
   end
   local action = operator == "len" and "get length of" or action_of(operator)
   value = graph:present(value, action)
-  if operator ~= "len" and numbers.is_number(value) then
+  if value.kind == "choice" then
+    return paths.each_option(graph, operators.unary, operator, value)
+  elseif operator ~= "len" and numbers.is_number(value) then
     return numbers.unary(graph, operator --[[@as any]], value)
   elseif operator == "unm" and value.kind == "complex" then
     return complex.negate(graph, value)
@@ -73,7 +81,7 @@ end
 function operators.concatenate(graph, a, b)
   a, b = graph:present(a, "concatenate"), graph:present(b, "concatenate")
   for _, side in ipairs({ a, b }) do
-    if Graph.type_of(side) ~= "string" and not numbers.is_number(side) then
+    if Graph.type_of(side) ~= "string" and Graph.type_of(side) ~= "number" then
       return try_metamethod(graph, "concat", a, b) or graph:misuse("concatenate", side)
     end
   end
@@ -100,10 +108,10 @@ local function same_table(graph, a, b)
       first,
       graph.reader:scalar(b.read, "identity", "integer", b[1])
     )
-  elseif forms.may_alias(a, b) or (a.frozen or a.read) and (b.frozen or b.read) then
+  elseif (a.frozen or a.read) and (b.frozen or b.read) then
     graph:refuse("whether these tables are one is not known; compare their fields, or an index")
   end
-  return graph:constant(false)
+  return tables.may_be_one(a, b) and tables.are_one(graph, a, b) or graph:constant(false)
 end
 
 ---@param value gpu.compiler.Value
@@ -122,6 +130,24 @@ local function is_bool_element(value, seen)
 end
 
 ---@param graph gpu.compiler.Graph
+---@param choice gpu.compiler.Value
+---@param other gpu.compiler.Value
+---@param equal function
+---@return gpu.compiler.Value boolean
+local function equal_to_choice(graph, choice, other, equal)
+  local differs = graph:constant(true)
+  for case, option in ipairs(choice.options) do
+    if Graph.type_of(option) == "table" and Graph.type_of(other) == "table" then
+      return paths.each_option(graph, equal, choice, other) -- an __eq may run
+    end
+    local same = equal(graph, option, other)
+    same = same.constant ~= false and graph:both(options.is(graph, choice, case), same) or same
+    differs = graph:both(differs, graph:negate(same))
+  end
+  return graph:negate(differs)
+end
+
+---@param graph gpu.compiler.Graph
 ---@param a gpu.compiler.Value
 ---@param b gpu.compiler.Value
 ---@return gpu.compiler.Value boolean
@@ -129,8 +155,12 @@ local function equal(graph, a, b)
   if b.kind == "optional" and a.kind ~= "optional" then
     a, b = b, a
   end
+  outside.note_equality(graph, a, b)
+  outside.note_equality(graph, b, a)
   local kind = Graph.type_of(a)
-  if a.kind == "optional" then
+  if a.kind ~= "optional" and paths.find_choice(a, b) then
+    return equal_to_choice(graph, a.tag and a or b, a.tag and b or a, equal)
+  elseif a.kind == "optional" then
     local both_nil = graph:both(a.is_nil, b.is_nil or graph:constant(b.kind == "nil"))
     local a_false = graph:both(graph:negate(a.truthy), graph:negate(a.is_nil))
     local b_false = graph:both(
@@ -164,6 +194,8 @@ local function equal(graph, a, b)
       return graph:truth(graph:call(handler, { a, b })[1] or Graph.NIL)
     end
     return same_table(graph, a, b)
+  elseif a.callable and b.callable then
+    return same_table(graph, a, b)
   elseif a.kind == "text" or b.kind == "text" or a.class then
     graph:refuse("a kernel cannot compare two %ss; compare numbers", kind)
   end
@@ -182,6 +214,8 @@ function operators.compare(graph, operator, a, b)
   a, b = graph:present(a, "compare"), graph:present(b, "compare")
   if numbers.is_number(a) and numbers.is_number(b) then
     return numbers.compare(graph, operator, a, b)
+  elseif paths.find_choice(a, b) then
+    return paths.each_option(graph, operators.compare, operator, a, b)
   end
   local result = try_metamethod(graph, operator, a, b)
   return result and graph:truth(result) or graph:misuse("compare", numbers.is_number(a) and b or a)

@@ -7,11 +7,13 @@ local Graph = require "gpu.compiler.ir.graph"
 local WORDS = require "gpu.compiler.ir.words"
 local classify = require "gpu.compiler.infer.classify"
 local complex = require "gpu.compiler.infer.complex"
+local options = require "gpu.compiler.infer.options"
+local outside = require "gpu.compiler.infer.outside"
 local read_bytecode = require "gpu.compiler.front.bytecode"
 local views = require "gpu.compiler.infer.views"
 
 ---@class gpu.compiler.Read
----@field step "argument"|"upvalue"|"bound"|"field"|"element"
+---@field step "argument"|"upvalue"|"bound"|"field"|"element"|"option"|"length"
 ---@field name string
 ---@field samples any[] what it gives now: one value, or one for each element of a list
 ---@field count integer of the samples, nils included
@@ -22,12 +24,15 @@ local views = require "gpu.compiler.infer.views"
 ---@field sample any the first that is neither nil nor false
 ---@field children gpu.compiler.Read[]
 ---@field fields table<any, gpu.compiler.Read>
+---@field survey? string[] of each sample's keys
 ---@field element? any the read of its elements
 ---@field value? gpu.compiler.Value
 ---@field pointer? any the value that points to its buffer
 ---@field metatable? gpu.native.Object
 ---@field least? integer
 ---@field most? integer
+---@field keyed? boolean its elements are found by their keys, which are not just 1 to n
+---@field whole? boolean its table may have no keys but integers
 ---@field from_argument? boolean
 ---@field optional? boolean its list may hold nil or false
 ---@field only_binds? boolean it only leads to a function or a metatable
@@ -40,6 +45,8 @@ local views = require "gpu.compiler.infer.views"
 ---@field length? integer
 ---@field start? integer
 ---@field identity? integer
+---@field entries? integer
+---@field own_key? integer
 ---@field needed? any a launch repeats it
 ---@field position? integer among those that a launch repeats
 
@@ -54,6 +61,8 @@ local views = require "gpu.compiler.infer.views"
 ---@field inputs table<integer, gpu.compiler.Value> by word
 ---@field words integer how many the launch has
 ---@field numbers integer how many have been read
+---@field guard? gpu.compiler.Value without which the record that is being read does not exist
+---@field sizes table<gpu.compiler.Value, {read: gpu.compiler.Read, d: integer}> of buffers
 ---@field tables? gpu.compiler.Value the pointer to the records of all lists
 local Reader = {}
 Reader.__index = Reader
@@ -61,13 +70,24 @@ Reader.__index = Reader
 local MOST_NUMBERS, MOST_FIELDS, MOST_DEPTH = 65536, 64, 8
 local MATH_CONSTANTS = { pi = true, huge = true, maxinteger = true, mininteger = true }
 
+---@param list any[]
+---@param set? table<any, true> to add to
+---@return table<any, true>
+local function set_of(list, set)
+  set = set or {}
+  for _, member in ipairs(list) do
+    set[member] = true
+  end
+  return set
+end
+
 ---@param graph gpu.compiler.Graph
 ---@param script gpu.compiler.Script
 ---@param builtins table<integer, string> names by address
 ---@return gpu.compiler.Reader
 function Reader.new(graph, script, builtins)
   local self = { graph = graph, script = script, builtins = builtins, roots = {}, buffers = {} }
-  self.known, self.functions, self.inputs = {}, {}, {}
+  self.known, self.functions, self.inputs, self.sizes = {}, {}, {}, {}
   self.words, self.numbers = WORDS.first_free, 0
   return setmetatable(self, Reader)
 end
@@ -122,9 +142,17 @@ function Reader:add(read, parent)
     or parent and parent.from_argument
   read.list = read.step == "element" and read or parent and parent.list
   read.words = 0
-  self.numbers = self.numbers + classify.read(self.graph, read)
+  self.numbers = self.numbers + classify.read(read)
   if self.numbers > MOST_NUMBERS then
     self:refuse_size(read)
+  end
+  local groups = read.class == "choice" and classify.group(read) or {}
+  if groups[options.MOST + 1] then
+    local format = "'%s' has more than %d different strings, functions or classes; use numbers"
+    self.graph:refuse(format, read.name, options.MOST)
+  end
+  for _, samples in ipairs(groups) do
+    self:add({ step = "option", name = read.name, samples = samples, count = #samples }, read)
   end
   table.insert(parent and parent.children or self.roots, read)
   return read
@@ -160,6 +188,7 @@ function Reader:buffer(read)
   local dimensions = {}
   for d = 1, object.rank do
     dimensions[d] = self:size(word + d - 1, name .. "_size" .. d)
+    self.sizes[dimensions[d]] = { read = read, d = d }
   end
   table.insert(self.buffers, read)
   if not object.strided then
@@ -194,18 +223,41 @@ function Reader:scalar(read, role, kind, record, least, most)
   return value
 end
 
+---Makes the plan serve only buffers that have this length where they have it now.
+---@param length gpu.compiler.Value
+---@return gpu.compiler.Value length as a constant, if it is a buffer's
+function Reader:fix(length)
+  local size = self.sizes[length]
+  if not size then
+    return length
+  end
+  local parent, d = size.read, size.d
+  if not parent.fields[d] then
+    local now = self.script.length(parent.sample, d)
+    local read =
+      self:add({ step = "length", key = d, name = parent.name, samples = { now } }, parent)
+    parent.fields[d], read.least, read.most = read, now, now
+  end
+  return self.graph:constant(parent.fields[d].least)
+end
+
+---@return gpu.compiler.Value pointer to the records of all lists
+function Reader:records()
+  self.tables = self.tables
+    or { kind = "pointer", op = "memory", element = "i64", space = "global", name = "tables" }
+  return self.tables
+end
+
 ---@param record gpu.compiler.Value
 ---@param word integer
 ---@param kind string
 ---@return gpu.compiler.Value
 function Reader:unpack(record, word, kind)
   local graph = self.graph
-  self.tables = self.tables
-    or { kind = "pointer", op = "memory", element = "i64", space = "global", name = "tables" }
   local position = graph:add("offset", "integer", record, graph:constant(word))
   local count = self:size(WORDS.table_words, "table_words")
-  local value =
-    graph:add("unpack", kind, graph:add("load", "integer", self.tables, position, count))
+  local bits = graph:add("load", "integer", self:records(), position, count, self.guard)
+  local value = graph:add("unpack", kind, bits)
   value.element = "i64"
   return value
 end
@@ -240,6 +292,11 @@ function Reader:value(read, record)
     value = graph:constant(read.sample)
   elseif class == "complex" then
     value = self:complex(read, record)
+  elseif class == "choice" then
+    value = options.choice(self:scalar(read, "word", "integer", record, 1, options.MOST), {})
+    for place, option in ipairs(read.children) do
+      value.options[place] = self:value(option, record)
+    end
   elseif class == "table" then
     value = { kind = "outer", read = read, class = read, record }
   elseif class == "function" or class == "builtin" then
@@ -371,38 +428,154 @@ function Reader:length(value)
 end
 
 ---@param value gpu.compiler.Value of the kind `outer`
----@param index gpu.compiler.Value
----@return gpu.compiler.Value
-function Reader:element(value, index)
-  local graph, parent = self.graph, value.read
-  if not parent.element then
-    local samples, count = {}, 0
-    for position = 1, parent.count do
-      local list = parent.samples[position]
-      if list and count + list.length > MOST_NUMBERS then
-        self:refuse_size(parent)
-      end
-      for key = 1, list and list.length or 0 do
-        count = count + 1
-        samples[count] = self.script.field(list, key)
-      end
-    end
-    local read = { step = "element", name = parent.name .. "[]", samples = samples, count = count }
-    parent.element = self:add(read, parent)
+---@return boolean whether its list starts with a buffer, which no record can hold
+function Reader:lists_buffers(value)
+  local first = not value[1] and self.script.field(value.read.sample, 1)
+  return type(first) == "table" and first.kind == "buffer"
+end
+
+---@param read gpu.compiler.Read of a table
+---@param word "gaps"|"names"|"others"
+---@return boolean whether any of its samples has such keys
+function Reader:has_keys(read, word)
+  read.survey = read.survey or {}
+  for index = #read.survey + 1, read.count do
+    read.survey[index] = read.samples[index] and self.script.survey(read.samples[index]) or ""
   end
-  local length = self:length(value)
-  local start = self:scalar(parent, "start", "integer", value[1], -Graph.NARROW, Graph.NARROW)
-  local message =
-    { "index ", index, (" is out of range for '%s', of length "):format(parent.name), length }
-  if parent.element.count == 0 then
+  return table.concat(read.survey):find(word) ~= nil
+end
+
+---@param value gpu.compiler.Value of the kind `outer`
+---@return boolean whether it has integer keys beside those from 1 to its length
+function Reader:is_keyed(value)
+  return self:has_keys(value.read, "gaps")
+end
+
+---@param value gpu.compiler.Value of the kind `outer`
+---@return boolean whether `pairs` must take its keys one by one
+function Reader:has_names(value)
+  if self:has_keys(value.read, "others") then
+    local format = "a table in a kernel has only names and integers as keys, and '%s' has others"
+    self.graph:refuse(format, value.read.name)
+  end
+  return self:has_keys(value.read, "names") or self:lists_buffers(value)
+end
+
+---@param value gpu.compiler.Value of the kind `outer`
+---@return gpu.compiler.Read read of all its elements
+function Reader:elements(value)
+  local parent = value.read
+  if parent.element then
+    return parent.element
+  end
+  local samples, count, keyed = {}, 0, self:is_keyed(value)
+  for position = 1, parent.count do
+    local list = parent.samples[position]
+    local keys = list and keyed and self.script.keys(list, MOST_NUMBERS + 1)
+    local length = keys and #keys or list and list.length or 0
+    if count + length > MOST_NUMBERS then
+      self:refuse_size(parent)
+    end
+    for _, key in ipairs(keys and Graph.sorted_keys(set_of(keys)) or {}) do
+      count = math.type(key) and count + 1 or count
+      samples[count] = math.type(key) and self.script.field(list, key) or samples[count]
+    end
+    for key = 1, keys and 0 or length do
+      count = count + 1
+      samples[count] = self.script.field(list, key)
+    end
+  end
+  local read = { step = "element", name = parent.name .. "[]", samples = samples, count = count }
+  parent.element, read.keyed = self:add(read, parent), keyed
+  self:word(parent, "start")
+  if keyed then
+    self:word(read, "own_key") -- the first word of a record, by which they are sorted
+  end
+  return read
+end
+
+---@param value gpu.compiler.Value of the kind `outer`
+---@return gpu.compiler.Value count of its records
+function Reader:count(value)
+  local element = self:elements(value)
+  return element.keyed
+      and self:scalar(value.read, "entries", "integer", value[1], -Graph.NARROW, Graph.NARROW)
+    or self:length(value)
+end
+
+---@param value gpu.compiler.Value of the kind `outer`
+---@param place gpu.compiler.Value among its records, from 1
+---@param guard? gpu.compiler.Value
+---@return gpu.compiler.Value element
+---@return gpu.compiler.Value record
+function Reader:record(value, place, guard)
+  local start = self:scalar(value.read, "start", "integer", value[1], -Graph.NARROW, Graph.NARROW)
+  local record = self.graph:add("record", "integer", start, place)
+  record.list, self.guard = value.read.element, guard
+  local done, element = pcall(self.value, self, record.list, record)
+  self.guard = nil
+  return done and element or error(element, 0), record
+end
+
+---@param value gpu.compiler.Value of the kind `outer`
+---@param place gpu.compiler.Value from 1 to its `count`
+---@return gpu.compiler.Value key
+---@return gpu.compiler.Value element
+function Reader:entry(value, place)
+  local read, element, record = self:elements(value), self:record(value, place)
+  read.whole = true
+  return read.keyed and self:unpack(record, read.own_key, "integer") or place, element
+end
+
+---@param value gpu.compiler.Value of the kind `outer`
+---@param index gpu.compiler.Value
+---@param lenient boolean
+---@return gpu.compiler.Value
+---@return gpu.compiler.Value? check
+function Reader:element(value, index, lenient)
+  local graph, parent = self.graph, value.read
+  local read, count, place = self:elements(value), self:count(value), index
+  local text = (" is out of range for '%s', of length "):format(parent.name)
+  local message = { "index ", index, text, count }
+  if read.keyed then
+    local start = self:scalar(parent, "start", "integer", value[1], -Graph.NARROW, Graph.NARROW)
+    place = graph:add("search", "integer", self:records(), start, count, index)
+    place.list, message = read, { "index ", index, (" is no key of '%s'"):format(parent.name) }
+  end
+  if lenient then
+    local inside = outside.is_inside(graph, place, 1, count)
+    return outside.optional(
+      graph,
+      inside,
+      (self:record(value, place, inside)),
+      table.unpack(message)
+    )
+  elseif read.count == 0 then
     graph:fail(table.unpack(message))
   end
-  local check = graph:check(graph:between(index, 1, length), table.unpack(message))
-  local record = graph:add("record", "integer", start, index)
-  record.list = parent.element
-  local element = self:value(parent.element, record)
+  local check = graph:check(graph:between(place, 1, count), table.unpack(message))
+  local element = self:record(value, place)
   check.memory = self.tables
-  return element
+  return element, check
+end
+
+---Makes the plan serve only tables that have no other keys.
+---@param value gpu.compiler.Value of the kind `outer`
+---@return (string|integer)[] keys of which more than a kernel can take stand for too many
+function Reader:keys(value)
+  local read, keys = value.read, {}
+  for index = 1, read.count do
+    set_of(
+      read.samples[index] and self.script.keys(read.samples[index], MOST_FIELDS + 1) or {},
+      keys
+    )
+  end
+  local sorted = Graph.sorted_keys(keys)
+  read.closed = true
+  for _, key in ipairs(#sorted <= MOST_FIELDS and sorted or {}) do
+    self:field(value, key)
+  end
+  return sorted
 end
 
 ---A copy with the same fields, for a variable that holds different tables at different times.
@@ -410,25 +583,17 @@ end
 ---@param depth? integer
 ---@return gpu.compiler.Value
 function Reader:copy(value, depth)
-  local read, keys, fields = value.read, {}, {}
-  for index = 1, read.count do
-    for _, key in
-      ipairs(read.samples[index] and self.script.keys(read.samples[index], MOST_FIELDS + 1) or {})
-    do
-      keys[key] = true
-    end
-  end
-  local sorted = Graph.sorted_keys(keys)
+  local read, sorted, fields = value.read, self:keys(value), {}
   if #sorted > MOST_FIELDS or depth == MOST_DEPTH then
     local format =
       "'%s' is too large or too deep to share a variable with other tables; keep an index"
     self.graph:refuse(format, read.name)
   end
-  read.closed = true
   for _, key in ipairs(sorted) do
     local field = self:field(value, key)
     fields[key] = field.kind == "outer" and self:copy(field, (depth or 1) + 1) or field
   end
+  fields[Graph.HIDDEN.address] = self.graph.addresses and self.graph:constant(0) or nil
   local copy = self.graph:table(fields)
   copy.metatable, copy.frozen = self:metatable(value), read.name
   return copy

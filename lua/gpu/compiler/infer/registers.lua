@@ -1,7 +1,8 @@
 -- The registers of the call in progress, and the states that leave a block.
 --
 -- A frame's slots are its registers, then a cell for each that a local function has captured, then
--- its `...`. A register that has been tested holds both its value and what the test showed.
+-- its `...`, and last some room for the compiler. A register that has been tested holds both
+-- its value and what the test showed.
 
 local Graph = require "gpu.compiler.ir.graph"
 
@@ -9,7 +10,8 @@ local registers = {}
 
 registers.FRAME = 1 << 16
 
-local CELLS, EXTRA = 1 << 14, 1 << 15
+local CELLS, EXTRA, SPARE = 1 << 14, 1 << 15, 3 << 14
+local CELL = { kind = "cell" }
 
 ---@param graph gpu.compiler.Graph
 ---@param slot integer
@@ -19,12 +21,63 @@ local function read_slot(graph, slot)
   return value.kind == "tested" and value.value or value
 end
 
+registers.read = read_slot
+
+---@param graph gpu.compiler.Graph
+---@return integer slot of the running function, if that has boxes. Those after it are free.
+function registers.temporary(graph)
+  return (graph.frame and graph.frame.base or 0) + SPARE
+end
+
+---@param slots table<integer, gpu.compiler.Value>
+---@param slot integer
+function registers.capture(slots, slot)
+  slots[slot + CELLS] = CELL
+end
+
+---@param graph gpu.compiler.Graph
+---@param slot integer
+---@return boolean
+function registers.is_captured(graph, slot)
+  return graph.slots[slot + CELLS] == CELL
+end
+
+---@param slots table<integer, gpu.compiler.Value>
+---@param found table<integer, gpu.compiler.Value> gains the values of the captured ones, by slot
+function registers.list_captured(slots, found)
+  for slot, value in pairs(slots) do
+    if value == CELL then
+      found[slot - CELLS] = found[slot - CELLS] or slots[slot - CELLS]
+    end
+  end
+end
+
 ---@param graph gpu.compiler.Graph
 ---@param index integer
----@return table capture a `slot` and its `cell`, or an upvalue of a function of the script's
-local function find_upvalue(graph, index)
+---@return gpu.compiler.Capture
+local function locate_upvalue(graph, index)
   local callee = graph.frame.callee
-  return callee.captures and callee.captures[index] or { owner = callee, index = index }
+  local capture = callee.captures and callee.captures[index] or { owner = callee, index = index }
+  local is_own = capture.box and not capture.slot
+  return is_own and { slot = registers.temporary(graph), box = capture.box } or capture
+end
+
+---@param graph gpu.compiler.Graph
+---@param index integer
+---@return gpu.compiler.Capture capture whose variable is still there
+function registers.find_upvalue(graph, index)
+  local capture = locate_upvalue(graph, index)
+  if
+    not (
+      capture.owner
+      or capture.box
+      or capture.slot and registers.is_captured(graph, capture.slot)
+    )
+  then
+    local name = graph.frame.callee.prototype.upvalues[index].name
+    graph:refuse("a closure escapes the scope of '%s'; pass that as an argument instead", name)
+  end
+  return capture
 end
 
 ---@param graph gpu.compiler.Graph
@@ -36,14 +89,12 @@ function registers.get(graph, operand)
   elseif not operand.upvalue then
     return graph:constant(operand.constant)
   end
-  local capture = find_upvalue(graph, operand.upvalue)
+  local capture = registers.find_upvalue(graph, operand.upvalue)
   if capture.owner then
     return graph.reader:upvalue(capture.owner, capture.index)
-  elseif graph.slots[capture.slot + CELLS] ~= capture.cell then
-    local name = graph.frame.callee.prototype.upvalues[operand.upvalue].name
-    graph:refuse("a closure escapes the scope of '%s'; pass that as an argument instead", name)
   end
-  return read_slot(graph, capture.slot)
+  local value = read_slot(graph, capture.slot)
+  return capture.box and value.fields[capture.box].fields[1] or value
 end
 
 ---@param value gpu.compiler.Value
@@ -147,13 +198,24 @@ function registers.closure(graph, prototype)
   for index, upvalue in ipairs(prototype.upvalues) do
     if upvalue.in_register then
       local slot = graph.frame.base + upvalue.index
-      graph.slots[slot + CELLS] = graph.slots[slot + CELLS] or { kind = "cell" }
-      captures[index] = { slot = slot, cell = graph.slots[slot + CELLS] }
+      registers.capture(graph.slots, slot)
+      captures[index] = { slot = slot }
     else
-      captures[index] = find_upvalue(graph, upvalue.index + 1)
+      captures[index] = locate_upvalue(graph, upvalue.index + 1)
     end
   end
+  graph.has_closures, graph.frame.makes_closures = true, true
   return { kind = "function", prototype = prototype, captures = captures }
+end
+
+---@param graph gpu.compiler.Graph
+---@param first integer a register
+---@param whole boolean
+---@return integer first slot of that
+---@return integer last of the frame's registers, or of its whole
+function registers.span(graph, first, whole)
+  local base = graph.frame.base
+  return base + first, base + (whole and registers.FRAME or CELLS) - 1
 end
 
 ---@param graph gpu.compiler.Graph

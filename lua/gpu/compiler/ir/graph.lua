@@ -15,6 +15,9 @@ Graph.NIL = { kind = "nil" }
 
 Graph.SCALARS = { integer = true, float = true, boolean = true, pointer = true }
 
+---The fields that the compiler keeps in a table for itself.
+Graph.HIDDEN = { address = "\0address", region = "\0region", top = "\0top" }
+
 local MOST_DETAILS = 24 -- a failure's record has room for these and the item
 local MOST_WORK, MOST_WARNINGS = 5000000, 32
 
@@ -23,7 +26,7 @@ local MOST_WORK, MOST_WARNINGS = 5000000, 32
 function Graph.new(fields)
   local self = setmetatable(fields, Graph)
   self.blocks, self.constants, self.slots, self.tables, self.work = {}, {}, {}, 0, 0
-  self.warnings = {}
+  self.warnings, self.lenient, self.scratch, self.preludes, self.unused = {}, {}, {}, {}, {}
   self:start_block()
   return self
 end
@@ -112,6 +115,7 @@ end
 ---@param value gpu.compiler.Value
 ---@return string name of its type in Lua's words
 function Graph.type_of(value)
+  value = value.callable or value.options and value.options[1] or value
   local names = { integer = "number", float = "number", outer = "table", builtin = "function" }
   return names[value.kind] or value.kind == "text" and "string" or value.kind
 end
@@ -120,20 +124,26 @@ end
 ---@param ... any
 ---@return any never
 function Graph:refuse(format, ...)
-  local message = ("%s:%d: " .. format):format(self.place.file, self.place.line, ...)
-  local caller = self.frame and self.frame.called_at
+  local text = format:format(...)
+  local message = ("%s:%d: %s"):format(self.place.file, self.place.line, text)
+  local frame = self.frame
+  while frame and frame.callee.is_prelude do
+    frame = frame.parent
+  end
+  local caller = frame and frame.called_at
   if caller then
     message = ("%s (called from %s:%d)"):format(message, caller.file, caller.line)
   end
-  error({ kind = "compile error", message = message })
+  error({ kind = "compile error", message = message, text = text })
 end
 
 ---The same, for what might compile if the counter of a loop around it were a constant.
 ---@param message string
+---@param remedy? fun() is called if that does not help, and may set `again`
 ---@return any never
-function Graph:refuse_variable(message)
+function Graph:refuse_variable(message, remedy)
   local _, refusal = pcall(self.refuse, self, "%s", message)
-  refusal.wants_constants = true
+  refusal.wants_constants, refusal.remedy = true, remedy
   error(refusal)
 end
 
@@ -180,9 +190,12 @@ end
 ---The block keeps the note, since a later pass over a loop may drop both.
 ---@param value gpu.compiler.Value
 function Graph:note_condition(value)
+  local inside = value.inside
+  value = inside and value.value or value
   local element = value.op == "operand" and value.element or value.op == "load" and value[1].element
   if element and value.kind == "integer" then
     self.block.always_true = { place = self.place, element = element, name = value.name }
+    self.block.always_true.inside = inside
   end
 end
 
@@ -216,6 +229,17 @@ function Graph:describe(parts, into)
       local shown = part.value or Graph.NIL
       table.move({ part.truthy, part.is_nil }, 1, 2, #into + 1, into)
       pieces[index] = "%(" .. self:describe({ shown }, into) .. "%)"
+    elseif part.kind == "formatted" then
+      pieces[index] = ("%%<%s>%s"):format(part.spec, self:describe({ part.value }, into):sub(2))
+    elseif part.kind == "choice" then
+      local shown = {}
+      into[#into + 1] = part.tag
+      for place, option in ipairs(part.options) do
+        local name = Graph.type_of(option)
+        shown[place] =
+          self:describe({ (name == "table" or name == "function") and name or option }, into)
+      end
+      pieces[index] = "%[" .. table.concat(shown, "%|") .. "%]"
     elseif part.kind == "complex" then
       table.move(part, 1, 2, #into + 1, into)
       pieces[index] = self.float == "f64" and "%d%Di" or "%f%Fi"
@@ -265,17 +289,28 @@ function Graph:between(value, least, most)
   return self:add("between", "boolean", value, self:constant(least), most)
 end
 
+---@param value gpu.compiler.Value that Lua is sure to use, if it has just been read
+function Graph:note_use(value)
+  local check = self.unused[value]
+  if check then
+    check.unused = nil
+  end
+end
+
 ---The value itself, for a use that nil and false do not have.
 ---@param value gpu.compiler.Value
 ---@param action string
 ---@return gpu.compiler.Value
 function Graph:present(value, action)
+  self:note_use(value)
   if value.kind ~= "optional" then
     return value
   elseif not value.value then
     return Graph.NIL
   end
-  local check = self:check(value.truthy, ("attempt to %s a nil or false value"):format(action))
+  local why = value.why and self:check(value.inside, table.unpack(value.why))
+  local text = ("attempt to %s a nil or false value"):format(action)
+  local check = value.truthy ~= value.inside and self:check(value.truthy, text) or why
   if check then
     check.guards_all = not Graph.SCALARS[value.value.kind] and value.value.kind ~= "complex"
   end
@@ -300,6 +335,17 @@ end
 function Graph:table(fields)
   self.tables = self.tables + 1
   return { kind = "table", identity = self.tables, fields = fields }
+end
+
+---@return string site that tells the running instruction, in this call of it, from all others
+function Graph:site()
+  return self.frame.path .. self.frame.instruction.pc
+end
+
+---@param key string|integer
+---@return boolean
+function Graph.is_hidden(key)
+  return type(key) == "string" and Graph.HIDDEN[key:sub(2)] == key
 end
 
 ---@param fields table<string|integer, any>

@@ -45,6 +45,7 @@ end
 declare("constant", "-> element", "constant", "outside")
 declare("input", "-> element", "word sample? is_size? is_stride?", "outside unknown")
 declare("memory", "-> pointer", "element space read? offset? start?", "outside unknown")
+declare("private", "-> pointer", "element space length", "outside unknown")
 declare("null", "-> pointer", "element space", "outside")
 
 -- Who is running, and on what.
@@ -78,7 +79,7 @@ declare("real_part imaginary_part", "packed -> float")
 declare("eq", "element element -> boolean")
 declare("lt le", "number number -> boolean")
 declare("unsigned_less", "integer integer -> boolean")
-declare("between", "integer integer integer -> boolean")
+declare("between", "integer integer integer -> boolean", "is_hoped?")
 declare("fits_integer", "float -> boolean")
 declare("not", "same -> boolean")
 declare("and", "same same -> boolean")
@@ -94,12 +95,15 @@ declare("stride", "same same same same -> integer")
 
 -- A list of the script's: its element at (start, index), a word of that, and the word's value.
 declare("record", "same same -> integer", "list", "unique")
+-- `search` gives the place of a key among (records, start, count), or 0.
+declare("search", "pointer same same same -> integer", "list", "unique unknown")
 declare("offset", "same same -> integer")
 declare("unpack", "integer -> number", "element", "unique")
 
 -- Memory. An access takes a pointer, a position, and the count of the elements behind the pointer.
+-- A load may have a condition, without which it gives 0.
 declare("shared", "integer -> pointer", "element space dimensions bound? count?", "unique unknown")
-declare("load", "pointer integer integer -> stored", "element?", "unique unknown")
+declare("load", "pointer integer integer boolean... -> stored", "element?", "unique unknown")
 declare("store", "pointer integer integer stored -> nil", "origin", "effect")
 declare(
   "atomic",
@@ -110,7 +114,12 @@ declare(
 declare("barrier", "-> nil", "", "effect")
 
 -- What leaves the device. The operands after a condition are the values in the message.
-declare("check", "boolean element... -> nil", "template memory? guards_all? goes_on?", "effect")
+declare(
+  "check",
+  "boolean element... -> nil",
+  "template memory? guards_all? goes_on? grows? unused?",
+  "effect"
+)
 declare("print", "element... -> nil", "template", "effect")
 declare("result", "stored -> nil", "", "effect")
 declare("return", "stored -> nil", "element", "effect")

@@ -22,7 +22,8 @@
 ---@field is_size? boolean it is from 0 to the plan's largest size
 ---@field is_stride? boolean the same, of either sign
 ---@field element? any the name of the type that is pointed to, was read, or is returned
----@field space? "global"|"local"
+---@field space? "global"|"local"|"private"
+---@field length? integer of a private array
 ---@field read? any the gpu.compiler.Read that finds it among the script's values
 ---@field offset? gpu.compiler.Value of a buffer in its block of memory
 ---@field start? gpu.compiler.Value of a strided buffer's first element in its span
@@ -41,6 +42,9 @@
 ---@field template? any of a message
 ---@field memory? gpu.compiler.Value the pointer that a check protects
 ---@field guards_all? boolean if the check fails, any pointer or position may be wrong
+---@field unused? string the site of the read that a check is for, if its result may not be used
+---@field grows? table<string, true> the sites of the table that a check keeps from growing
+---@field is_hoped? boolean the launch may show that it always holds
 ---From the passes:
 ---@field replacement? any for a phi that has one source
 ---@field number? any the same for values that are computed alike
@@ -62,9 +66,9 @@
 ---@field count? gpu.compiler.Value the parameter that holds shared memory's size
 
 ---The other kinds, which are never changed once made: `nil`, `string`, `text` (a concatenation),
----`optional` (it may be nil or false), `tested`, `table` (made in the kernel), `outer` (a table of
----the script's), `complex`, `buffer`, `shape`, `function`, `builtin`, `iterator`, `range` and
----`cell`.
+---`formatted` (a number in one), `optional` (it may be nil or false), `choice` (see options.lua),
+---`tested`, `table` (made in the kernel), `outer` (a table of the script's), `complex`, `buffer`,
+---`shape`, `function`, `builtin`, `iterator`, `range` and `cell`.
 ---@class gpu.compiler.Compound
 ---@field origin? any its name in messages
 ---@field class? any equal for values that can share a variable scalar by scalar
@@ -73,6 +77,11 @@
 ---@field value? any what an optional is when it is present, or what a test has shown
 ---@field truthy? any
 ---@field is_nil? any
+---@field inside? gpu.compiler.Value of an optional: whether its read was inside its list
+---@field why? any the message if it was not
+---@field spec? string as "%5d"
+---@field tag? any
+---@field options? any
 ---@field original? any the value before it was tested
 ---@field may_be_absent? boolean it is a last result that some paths do not return
 ---@field fields? any of a table, by key
@@ -80,16 +89,23 @@
 ---@field metatable? gpu.compiler.Value
 ---@field shared? any marks that it has in common with the tables that it may be
 ---@field frozen? string the name of the script's table that it may be
+---@field sites? any where it may have been made
+---@field pool? any the gpu.compiler.Pool that has its list
+---@field callable? any the function whose boxes it holds
 ---@field named? table the fields that have been given names
 ---@field summary? gpu.compiler.Summary
 ---@field prototype? any of a function
 ---@field object? any the script's closure
----@field captures? table[] the upvalues of a closure that was made in the kernel
+---@field captures? any a gpu.compiler.Capture for each upvalue of a closure made in the kernel
+---@field is_prelude? boolean
+---@field action? gpu.compiler.Builtin of a function that is the compiler's own
 ---@field builtin? any the name of a C function
 ---@field first? any of a `for` loop's range
 ---@field last? any
 ---@field step? any
 ---@field unrolled? boolean
+---@field walks? "list"|"entries"|"indices"|"keys" what a generic one counts through
+---@field keys? any
 
 ---A comparison of integers that holds wherever this list is current.
 ---@class gpu.compiler.Fact
@@ -161,7 +177,24 @@
 ---@field narrows_operands? boolean it takes wide integers as floats
 ---@field constants table<any, gpu.compiler.Value>
 ---@field warnings table
+---What one run of inference leaves for the next:
+---@field again boolean there must be one
+---@field lenient table<any, boolean> by site, the reads that give nil outside
+---@field comparisons gpu.compiler.Value[] as `tests`, for equality with what is not nil
+---@field compared table<string, true> the sites of the reads that those reach
+---@field deferred? string[] the sites of those that the passes have asked for
+---@field unused table by result, the checks of reads since the last branch
+---@field scratch table<string, gpu.compiler.Pool> by site, the tables with a list in memory
+---@field addresses? boolean tables have them
+---@field preludes table
 ---Where inference is:
+---@field reads table<table, string[]> the sites of the reads that have given each value
+---@field tests table[] the values that have been tested for nil
+---@field arrays table<gpu.compiler.Pool, gpu.compiler.Value[]>
+---@field private_bytes integer the bytes of those
+---@field unites? boolean values of different types are becoming a choice
+---@field has_closures? boolean
+---@field adopt fun(graph: gpu.compiler.Graph, sites: table<string, true>) see scratch.lua
 ---@field block gpu.compiler.Node where operations go
 ---@field facts? gpu.compiler.Fact
 ---@field place gpu.compiler.Place
@@ -176,7 +209,7 @@
 ---@field refusal? any the first of this pass
 ---@field final? boolean no other pass can mend it
 ---From the passes:
----@field bounds {steps: table[], claims: table[]}
+---@field bounds gpu.compiler.Claims
 ---@field has table<string, true> by operation
 ---@field cooperative boolean it has barriers or shared memory
 ---@field goes_on? boolean an item that fails may have to keep up with its group

@@ -13,6 +13,14 @@ local ranges = require "gpu.compiler.passes.ranges"
 ---@field exact? boolean it is one number at each launch
 ---@field position? integer in the program
 
+---Its two lists of sites ask for inference to be run again.
+---@class gpu.compiler.Claims
+---@field steps table[]
+---@field claims table[]
+---@field outgrown table<string, true>[] of tables that a loop may write past
+---@field unused string[] of reads that may be outside, and whose results may not be used
+---@field renumbers boolean a doubt has led to those, so the claims may then have other numbers
+
 local ARITHMETIC =
   { add = true, sub = true, mul = true, idiv = true, mod = true, min = true, max = true }
 local NEAR, EXACT = 1 << 16, 1 << 52
@@ -153,6 +161,7 @@ end
 ---@param check gpu.compiler.Value
 ---@param doubted table<integer, true>
 ---@return boolean moved
+---@return boolean? movable
 function Bounds:hoist(check, doubted)
   local condition, inner = check[1], check[1][1]
   local is_divisor = condition.op == "not" and inner.op == "eq" and inner[2].constant == 0
@@ -179,7 +188,7 @@ function Bounds:hoist(check, doubted)
       )
     end
   end
-  return not doubted[claim.position]
+  return not doubted[claim.position], true
 end
 
 ---@param graph gpu.compiler.Graph
@@ -202,20 +211,47 @@ function Bounds:size_shared(graph, pointer)
   pointer.bound = self:place(count)
 end
 
----Drops the checks that it can move, and gives each `shared` its `bound`.
+local ALL = setmetatable({}, {
+  __index = function()
+    return true
+  end,
+})
+
+---Drops the checks that it can move, makes true the conditions that are only hoped for, and gives
+---each `shared` its `bound`.
 ---@param graph gpu.compiler.Graph
 ---@param doubted? table<integer, true> claims that a launch has broken; nil moves no check
----@return {steps: table[], claims: table[]}
+---@return gpu.compiler.Claims
 return function(graph, doubted)
   local self = setmetatable({ known = {}, steps = {}, claims = {}, count = 0, spent = 0 }, Bounds)
+  local outgrown, unused, renumbers, one = {}, {}, false, graph:constant(1)
   for _, block in ipairs(graph.blocks) do
     for _, value in ipairs(block) do
       if value.op == "shared" then
         self:size_shared(graph, value)
-      elseif value.op == "check" and value.effect and doubted and self:hoist(value, doubted) then
-        value.effect = nil
+      elseif value.is_hoped then
+        local as_check = { value, facts = value.facts }
+        if ranges.proves(value, value.facts) or doubted and self:hoist(as_check, doubted) then
+          value[1], value[2], value[3] = one, one, one
+        end
+      elseif value.op == "check" and value.effect then
+        local moved, movable = false, false ---@type boolean, boolean?
+        if doubted or value.grows then
+          moved, movable = self:hoist(value, doubted or ALL)
+        end
+        value.effect = not moved or nil
+        outgrown[#outgrown + 1] = movable and not moved and value.grows or nil
+        local site = not (moved or graph.compared[value.unused]) and value.unused or nil
+        unused[#unused + 1] = site
+        renumbers = renumbers or movable == true and not moved and (value.grows or site) ~= nil
       end
     end
   end
-  return { steps = self.steps, claims = self.claims }
+  return {
+    steps = self.steps,
+    claims = self.claims,
+    outgrown = outgrown,
+    unused = unused,
+    renumbers = renumbers,
+  }
 end

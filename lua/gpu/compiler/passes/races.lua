@@ -14,18 +14,25 @@ local ranges = require "gpu.compiler.passes.ranges"
 ---@field read? boolean it comes from a buffer
 
 -- An index has a quotient and a remainder, as `group.id` and `group.index` are. Bit d - 1 stands
--- for the quotient in dimension d, and the bit three above it for the remainder.
-local QUOTIENTS, REMAINDERS = 0x07, 0x38
+-- for the quotient in dimension d, and the bit eight above it for the remainder.
+local QUOTIENTS, REMAINDERS = 0xff, 0xff00
 local WHOLE = QUOTIENTS | REMAINDERS
 local INDICES = { item = WHOLE, group_id = QUOTIENTS, group_index = REMAINDERS }
-local KEEPS =
-  { idiv = QUOTIENTS, shr = QUOTIENTS, to_integer = QUOTIENTS, load = 0, atomic = 0, random = 0 }
+local KEEPS = {
+  search = 0,
+  idiv = QUOTIENTS,
+  shr = QUOTIENTS,
+  to_integer = QUOTIENTS,
+  load = 0,
+  atomic = 0,
+  random = 0,
+}
 local MOST_FACTS = 64
 
 ---@param dimension integer
 ---@return integer bits of both its parts
 local function parts_of(dimension)
-  return 9 << dimension - 1
+  return 0x101 << dimension - 1
 end
 
 ---@param value gpu.compiler.Value
@@ -122,9 +129,9 @@ return function(graph)
         numbers[text] = numbers[text] or value.number
         traces[value] = follow(value, traces)
         traces[value].number = numbers[text]
-        local accesses = value.op == "load" or value.op == "store"
+        local accesses = (value.op == "load" or value.op == "store") and value[1].op ~= "private"
         local element = accesses and name(value[1]) .. " " .. name(value[2]) or ""
-        if value.op == "load" then
+        if value.op == "load" and accesses then
           loaded[element] = true
         elseif loaded[element] and value[4].op ~= "constant" then -- all may set one flag
           judge(graph, value, traces)

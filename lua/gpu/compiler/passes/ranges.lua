@@ -179,7 +179,13 @@ local function compute(value, largest)
   elseif op == "load" or op == "atomic" or op == "unpack" or op == "operand" then
     local element = elements[value.element or value[1].element]
     return element.least, element.most
-  elseif op == "position" or op == "stride" or op == "record" or op == "offset" then
+  elseif
+    op == "position"
+    or op == "stride"
+    or op == "record"
+    or op == "offset"
+    or op == "search"
+  then
     return 0, largest
   elseif op == "item" or op == "group_id" or op == "group_index" then
     return 1, op == "group_index" and value.group.most or largest
