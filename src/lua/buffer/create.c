@@ -18,6 +18,10 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
   gpu_pool_set_slack(context, pool, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
 }
 
+void gpu_lua_relieve(lua_State *L, gpu_context *context, gpu_pool *pool, size_t bytes) {
+  if (gpu_pool_under_pressure(pool, bytes, 0)) relieve(L, context, pool, bytes);
+}
+
 gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *context,
                                 const gpu_layout *layout, bool pinned) {
   context = gpu_lua_context(L, state, context);
