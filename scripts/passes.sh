@@ -25,6 +25,8 @@ SCRIPT
   chmod +x "$work/bin/lua5.4"
   export PATH=$work/bin:$PATH GPU_SANITIZE=$sanitize
   export ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
+  # Oclgrind deletes an image as if it were a buffer. The module has no C++ for this to check.
+  ASAN_OPTIONS+=:new_delete_type_mismatch=0
   export LSAN_OPTIONS="suppressions='$PWD/scripts/leaks.supp':print_suppressions=0"
   # On an AMD processor Mesa's Clover leaks from a plugin that it then unloads, so that no
   # suppression can name it. It has no device here, with its plugins or without.
