@@ -42,6 +42,8 @@ typedef struct luagpu_Limits {
   /* Takes every message in place of the `log` setting. The level is "warning" or "info". */
   void (*log)(void *user, const char *level, const char *message);
   void *user;
+  int allow_gl; /* gpu.gl may read and write any texture or buffer of the current context */
+  int reserved; /* stays 0 */
 } luagpu_Limits;
 
 /* Replaces the limits of this state; NULL lifts them. No script can. */

@@ -233,9 +233,9 @@ devices.each(function(device)
     assert.equal("k", device:kernel("kernel void k(global int *x) { *x = 1; } // k.cl").name)
   end)
 
-  it("says that images are not supported", function()
-    local source = "kernel void f(read_only image2d_t picture) {}"
-    assert.matches("image2d_t", raises("gpu: not supported: ", device.kernel, device, source))
+  it("says that images of one dimension are not supported", function()
+    local source = "kernel void f(read_only image1d_t picture) {}"
+    assert.matches("image1d_t", raises("gpu: not supported: ", device.kernel, device, source))
   end)
 
   if device.backend == "opencl" then

@@ -187,6 +187,9 @@ function show.params(params)
       ["local"] = "local " .. (base or "struct") .. " count",
       struct = ("struct of %s bytes"):format(param.size),
       boolean = "boolean",
+      image = ("%s%sD texture"):format(param.writable and "" or "const ", param.lanes),
+      texture = param.writable and "texture" or "const texture",
+      sampler = "sampler",
     }
     items[index] = ("%s: %s"):format(param.name, forms[param.kind] or base)
   end

@@ -14,4 +14,5 @@
 ---@field choose fun(state: lightuserdata, backends: integer): string the default among these bits
 ---@field blas fun(state: lightuserdata, backend: integer): string loads its matrix library here
 ---@field transports fun(): string
+---@field gl fun(state: lightuserdata, backend: integer): string tries the current OpenGL context
 ---@field libpng fun(): string

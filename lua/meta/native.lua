@@ -73,7 +73,7 @@ function native.opencl_route(context) end
 ---@field short_loops boolean as in src/backend/backend.h
 
 ---@class gpu.native.Object
----@field kind "table"|"function"|"builtin"|"buffer"|"shape"|"other"
+---@field kind "table"|"function"|"builtin"|"buffer"|"texture"|"shape"|"other"
 ---@field handle integer
 ---@field address integer
 ---@field length? integer
@@ -84,6 +84,11 @@ function native.opencl_route(context) end
 ---@field repeats? boolean
 ---@field device? gpu.native.Device
 ---@field problem? string why a buffer cannot be used
+---@field form? integer of a texture, as are the next four; see src/lua/texture/object.h
+---@field channels? integer
+---@field edge? string
+---@field linear? boolean
+---@field image? boolean its memory is an image
 ---@field name? string of another type
 
 ---@type table<string, integer> the addresses of the functions in src/lua/planner/intrinsics.h

@@ -72,6 +72,23 @@ describe("the installed package #build", function()
     return "prefix/" .. cached(module, "CMAKE_INSTALL_LIBDIR")
   end
 
+  it("has a window that shows its script, and reloads it when it is saved", function()
+    local support = require "spec.gl.support"
+    build "static"
+    need(select(2, folder:try "test -x static/window"), "GLFW's headers")
+    local output = folder:run(
+      support.drawer "software"
+        .. "cd static; XVFB_OPTIONS='-fbdir .'\n"
+        .. support.display()
+        .. ([[
+          timeout 200 ./window 2>log & window=$!
+          lua5.4 %s/spec/gl/screen.lua; status=$?
+          kill $window; cat log; exit $status]]):format(quote(scratch.root))
+    )
+    check.contains(output, "drops\ngrowth\nthe saved script\nthe last good script\n")
+    check.contains(output, "go through pinned memory: a software renderer draws")
+  end)
+
   local function run_minimal(program, libraries)
     local path = libraries and "LD_LIBRARY_PATH=" .. libraries .. ":$LD_LIBRARY_PATH " or ""
     assert.equal(SQUARES, folder:run(path .. "GPU_LOG=off " .. program))

@@ -1,8 +1,10 @@
 // Compiles only if the declarations of CUDA and NVRTC agree with cuda.h and nvrtc.h.
 #include "backend/cuda/api.h"
 #include "same_call.hpp"
+#include "twin_images.hpp"
 
 #include <cuda.h>
+#include <cudaGL.h>
 #include <nvrtc.h>
 
 #include <string_view>
@@ -26,6 +28,9 @@ GPU_TWIN_CONSTANTS(TWIN_CONSTANT)
 GPU_TWIN_FUNCTIONS(TWIN_FUNCTION)
 GPU_TWIN_GRAPH_FUNCTIONS(TWIN_FUNCTION)
 GPU_TWIN_CAPTURE_FUNCTIONS(TWIN_FUNCTION)
+GPU_TWIN_IMAGE_FUNCTIONS(TWIN_FUNCTION)
+GPU_TWIN_SURFACE_FUNCTIONS(TWIN_FUNCTION)
+GPU_TWIN_GL_FUNCTIONS(TWIN_FUNCTION)
 GPU_TWIN_RTC_FUNCTIONS(TWIN_FUNCTION)
 GPU_CUDA_CONSTANTS(CHECK_CONSTANT)
 GPU_CUDA_FUNCTIONS(FUNCTION)
@@ -52,3 +57,16 @@ GRID(shared, sharedMemBytes)
 GRID(stream, hStream)
 GRID(attributes, attrs)
 GRID(attribute_count, numAttrs)
+
+CHECK_IMAGE_STRUCTS(CUDA_ARRAY3D_DESCRIPTOR, CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC)
+#define COPY(ours, theirs) CHECK_FIELD(gpu_cuda_copy, ours, CUDA_MEMCPY3D, theirs)
+#define SIDES(field) COPY(src.field, src##field) COPY(dst.field, dst##field)
+CHECK_CONSTANT(sizeof(gpu_cuda_copy), sizeof(CUDA_MEMCPY3D))
+SIDES(MemoryType)
+SIDES(Device)
+SIDES(Array)
+SIDES(Pitch)
+SIDES(Height)
+COPY(WidthInBytes, WidthInBytes)
+COPY(Height, Height)
+COPY(Depth, Depth)

@@ -31,6 +31,10 @@ local VENDORS = {
     { "backend/opencl/api.h", "clFinish, 47", "clFinish, 46" },
     { "backend/opencl/api.h", "clFlush, 46, (void *)", "clFlush, 46, (void *, int)" },
   },
+  gl = {
+    "GL_INCLUDE",
+    { "backend/gl/api.h", "glBindBuffer, (unsigned, unsigned)", "glBindBuffer, (unsigned)" },
+  },
   clblast = {
     "CLBLAST_INCLUDE",
     { "backend/opencl/api.h", "GPU_CLBLAST_GEMM(float)", "GPU_CLBLAST_GEMM(double)" },

@@ -42,5 +42,6 @@ constexpr bool same_call(OurResult (*)(Ours...), RealResult (*)(Reals...)) {
 #define CHECK_CONSTANT(name, value) static_assert((name) == (value), #name);
 #define CHECK_FIELD(Ours, ours, Real, real)                                                        \
   static_assert(offsetof(Ours, ours) == offsetof(Real, real) &&                                    \
-                    sizeof(Ours::ours) == sizeof(decltype(std::declval<Real>().real)),             \
+                    sizeof(decltype(std::declval<Ours>().ours)) ==                                 \
+                        sizeof(decltype(std::declval<Real>().real)),                               \
                 #real);

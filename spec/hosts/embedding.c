@@ -71,7 +71,8 @@ static int setlimits(lua_State *L) {
              .no_c_kernels = integer_field(L, "no_c_kernels", 0),
              .no_unchecked_kernels = integer_field(L, "no_unchecked_kernels", 0),
              .no_files = integer_field(L, "no_files", 0),
-             .log = integer_field(L, "log", 0) ? keep_message : NULL, .user = messages},
+             .log = integer_field(L, "log", 0) ? keep_message : NULL, .user = messages,
+             .allow_gl = integer_field(L, "allow_gl", 0)},
             integer_field(L, "newer", 0)};
   luagpu_setlimits(L, &limits.known);
   return 0;
@@ -195,6 +196,7 @@ int luaopen_embedding(lua_State *L) {
   luaL_setfuncs(L, tensor_functions, 0);
   set_tensor_constants(L);
   set_integer(L, "LIMITS_BEFORE_FLAGS", offsetof(luagpu_Limits, no_c_kernels));
+  set_integer(L, "LIMITS_BEFORE_GL", offsetof(luagpu_Limits, allow_gl));
   set_integer(L, "MEMORY_BEFORE_FLAGS", offsetof(luagpu_Memory, read_only));
   return 1;
 }

@@ -109,6 +109,8 @@ describe("the surface", function()
       ["gpu.math"] = gpu.math,
       ["gpu.group"] = gpu.group,
       ["gpu.atomic"] = gpu.atomic,
+      ["gpu.gl"] = gpu.gl,
+      ["gpu.Texture"] = gpu.texture(buffer:reshape(1, 2)),
     }
   end)
 
@@ -131,7 +133,11 @@ describe("the surface", function()
       assert.is_true(conforms(object, class))
     end
     for name, entry in pairs(definitions.named) do
-      assert(objects[name] or not entry.receiver, "no object stands for " .. name)
+      -- A shared object needs a context, so spec/gl/scenes.lua holds it against its definition.
+      assert(
+        objects[name] or name == "gpu.Shared" or not entry.receiver,
+        "no object stands for " .. name
+      )
     end
   end)
 
@@ -165,6 +171,7 @@ describe("the surface", function()
     assert.same(fields "gpu.Settings", known(gpu.configure, wrong))
     assert.same(fields "gpu.LuaOptions", known(gpu.kernel, function() end, wrong))
     assert.same(fields "gpu.Options", known(gpu.kernel, "", wrong))
+    assert.same(fields "gpu.TextureOptions", known(gpu.texture, gpu.buffer("u8", 1, 1), wrong))
     for _, name in ipairs { "devices", "doctor" } do
       local inline = definitions.named["gpu." .. name].forms[1]:match "%b{}"
       assert.same(set(inline, "(%a+)%?"), known(gpu[name], wrong))

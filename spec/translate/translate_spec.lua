@@ -70,10 +70,10 @@ describe("translation", function()
   end)
 
   it("names the OpenCL route in a refusal", function()
-    local text = "\nkernel void k(read_only image2d_t picture) {}"
+    local text = "\nkernel void k(read_only image1d_t picture) {}"
     assert.same({
       kind = "not supported",
-      message = "main.cl:2: 'image2d_t' (images) cannot be translated from OpenCL C to CUDA; "
+      message = "main.cl:2: 'image1d_t' (images other than 2D and 3D) cannot be translated from OpenCL C to CUDA; "
         .. 'the same card runs it as device "opencl:1"',
     }, problem(text, { route = "opencl:1" }))
     local message = problem(text, { dialect = "hip" }).message
@@ -113,7 +113,7 @@ describe("translation", function()
   end)
 
   for statements, construct in pairs {
-    ["const sampler_t s = 0;"] = "'sampler_t' (images)",
+    ["void f(read_write image2d_t a);"] = "a 'read_write' image (OpenCL 2)",
     ["*p = *h;"] = "a half value",
     ["*h = 1;"] = "a half value",
     ["*p = 1.0h;"] = "a half value",

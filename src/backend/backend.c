@@ -27,13 +27,18 @@ gpu_device *gpu_device_adopt(const gpu_device *listed, size_t native_size, gpu_e
   return device;
 }
 
-void gpu_device_set_uuid(gpu_device *device, const unsigned char bytes[16]) {
+void gpu_uuid_text(char text[40], const unsigned char bytes[16]) {
   static const unsigned char unknown[16];
+  text[0] = '\0';
   if (memcmp(bytes, unknown, sizeof unknown) == 0) return;
   for (int i = 0; i < 16; i++) {
     bool dash = i == 4 || i == 6 || i == 8 || i == 10;
-    gpu_append(device->uuid, sizeof device->uuid, "%s%02x", dash ? "-" : "", bytes[i]);
+    gpu_append(text, 40, "%s%02x", dash ? "-" : "", bytes[i]);
   }
+}
+
+void gpu_device_set_uuid(gpu_device *device, const unsigned char bytes[16]) {
+  gpu_uuid_text(device->uuid, bytes);
 }
 
 void gpu_device_set_pci(gpu_device *device, unsigned domain, unsigned bus, unsigned slot) {

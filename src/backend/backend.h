@@ -6,6 +6,7 @@
 #ifndef GPU_BACKEND_H
 #define GPU_BACKEND_H
 
+#include "backend/image.h"
 #include "base/element.h"
 #include "base/record.h"
 #include "os/symbols.h"
@@ -34,6 +35,7 @@ typedef struct {
   size_t max_group[3];    /* items of a group along each dimension */
   size_t max_groups[3];   /* groups of a launch along each dimension; 0 for no limit */
   size_t slice_alignment; /* what the offset of a slice must be a multiple of */
+  size_t max_image[2][3]; /* the largest sizes in 2 and in 3 dimensions; 0 without images */
   void *native;
   bool adopted;      /* it works in a context that the host made */
   bool opened;       /* under the registry's lock */
@@ -155,6 +157,19 @@ typedef struct {
   int ordinal;
 } gpu_native;
 
+/* An OpenGL context, as its window system knows it. */
+typedef struct {
+  enum { GPU_GLX, GPU_EGL, GPU_WGL } system;
+  void *context, *display; /* on WGL the display is the device context */
+} gpu_gl_handles;
+
+/* A buffer or a texture of OpenGL's that a device has registered. */
+typedef struct {
+  void *handle;
+  unsigned name, target;   /* the target is 0 for a buffer */
+  gpu_image_format format; /* of a texture */
+} gpu_gl_resource;
+
 /* Each local argument starts at a multiple of this. */
 #define GPU_LOCAL_ALIGNMENT 128
 
@@ -166,6 +181,8 @@ typedef struct {
   bool instant_allocation; /* `allocate` queues nothing in the stream */
   bool timed_streams;      /* every stream can time its events; else only one made `timed` */
   bool opencl_c;           /* its compiler takes OpenCL C; else CUDA C++ */
+  bool gl_order;           /* `gl_copy` keeps its place among OpenGL's commands; else both wait */
+  bool gl_textures;        /* `gl_register` takes textures too */
 } gpu_capabilities;
 
 struct gpu_backend {
@@ -228,6 +245,23 @@ struct gpu_backend {
   bool (*launch)(const gpu_device *device, void *stream, const gpu_function *function,
                  const gpu_launch *launch, gpu_error *error);
 
+  /* Fills in an image that has its format, of 1, 2 or 4 channels and within `max_image`. A format
+   * that the device lacks is `not supported`. Destroying is for a time when the streams are idle.
+   */
+  bool (*image_create)(const gpu_device *device, void *stream, gpu_image *image, gpu_error *error);
+  void (*image_destroy)(const gpu_device *device, const gpu_image *image);
+  /* Queues a copy of the whole image from dense memory if `inward`, and else to it. */
+  bool (*image_copy)(const gpu_device *device, void *stream, const gpu_image *image,
+                     gpu_memory memory, bool inward, gpu_error *error);
+
+  /* These need the OpenGL context to be current. Registering fills in the resource's handle; where
+   * the device cannot share, it fails with `not supported` and the reason in a user's words. */
+  bool (*gl_register)(const gpu_device *device, const gpu_gl_handles *gl, gpu_gl_resource *resource,
+                      gpu_error *error);
+  void (*gl_unregister)(const gpu_device *device, const gpu_gl_resource *resource);
+  bool (*gl_copy)(const gpu_device *device, void *stream, const gpu_gl_resource *resource,
+                  gpu_memory memory, size_t bytes, bool inward, gpu_error *error);
+
   /* A device over the host's context, which is open. It is one of `listing`'s under other handles,
    * and the caller frees it. */
   gpu_device *(*adopt)(const gpu_listing *listing, const gpu_native *native, gpu_error *error);
@@ -236,6 +270,13 @@ struct gpu_backend {
    * only the libraries in `sources`, which ends with NULL. `notes` may be NULL. */
   bool (*load_drivers)(const char *const *sources, gpu_records *notes, gpu_listing *listing,
                        gpu_error *error);
+  /* Optional, where only a context that was made for OpenGL's can share with it: an adopted copy
+   * of the device in such a context. It fails as `gl_register` does. */
+  gpu_device *(*gl_adopt)(const gpu_device *device, const gpu_gl_handles *gl, gpu_error *error);
+  /* Optional, where a kernel takes a sampler as a handle, and not as its bits. */
+  bool (*sampler_create)(const gpu_device *device, gpu_sampler sampler, void **handle,
+                         gpu_error *error);
+  void (*sampler_destroy)(const gpu_device *device, void *handle);
   /* Optional: releases what the backend keeps for an adopted device. */
   void (*disown)(const gpu_device *device);
   /* For a backend without `addresses`: whether a host's handle is memory of this device, of at
@@ -281,6 +322,7 @@ gpu_device *gpu_device_create(const gpu_backend *backend, gpu_listing *listing, 
 /* An adopted copy of a device, with a copy of its `native_size` bytes at `native`. */
 gpu_device *gpu_device_adopt(const gpu_device *listed, size_t native_size, gpu_error *error);
 void gpu_device_set_uuid(gpu_device *device, const unsigned char bytes[16]);
+void gpu_uuid_text(char text[40], const unsigned char bytes[16]); /* "" for all zeros */
 void gpu_device_set_pci(gpu_device *device, unsigned domain, unsigned bus, unsigned slot);
 
 /* Adds to `listing->skipped`. */

@@ -41,17 +41,23 @@ static GPU_RARE bool open_context(gpu_context *context, void *const *borrowed, g
   return true;
 }
 
-gpu_context *gpu_session_adopt(gpu_session *session, int backend, const gpu_native *native,
-                               gpu_error *error) {
-  gpu_device *device = gpu_registry_adopt(session, backend, native, error);
-  gpu_context *context = device ? gpu_session_context(session, device, error) : NULL;
+gpu_context *gpu_session_own(gpu_session *session, gpu_device *device, const char *kind,
+                             void *const *borrowed, gpu_error *error) {
+  gpu_context *context = gpu_session_context(session, device, error);
   if (!context) {
+    if (device->backend->disown) device->backend->disown(device);
     free(device);
     return NULL;
   }
-  gpu_append(device->id, sizeof device->id, "/host%d", ++session->adopted);
+  gpu_append(device->id, sizeof device->id, "/%s%d", kind, ++session->adopted);
   context->owns_device = true;
-  return open_context(context, &native->stream, error) ? context : NULL;
+  return open_context(context, borrowed, error) ? context : NULL;
+}
+
+gpu_context *gpu_session_adopt(gpu_session *session, int backend, const gpu_native *native,
+                               gpu_error *error) {
+  gpu_device *device = gpu_registry_adopt(session, backend, native, error);
+  return device ? gpu_session_own(session, device, "host", &native->stream, error) : NULL;
 }
 
 bool gpu_context_usable(gpu_context *context, gpu_error *error) {

@@ -4,6 +4,11 @@
 
 #include "core/types.h"
 
+/* A new context, ready, for an adopted device, which it takes over even if it fails. `kind` goes
+ * into the device's id. With `borrowed`, that is its main stream. */
+gpu_context *gpu_session_own(gpu_session *session, gpu_device *device, const char *kind,
+                             void *const *borrowed, gpu_error *error);
+
 /* A new context, ready, whose main stream is the host's. */
 gpu_context *gpu_session_adopt(gpu_session *session, int backend, const gpu_native *native,
                                gpu_error *error);

@@ -3,7 +3,9 @@
 #include "core/block/block.h"
 #include "core/block/loan.h"
 #include "core/device/context.h"
+#include "core/gl/shared.h"
 #include "core/memory/staging.h"
+#include "core/memory/texture.h"
 #include "core/program/program.h"
 #include "core/program/worker.h"
 #include "core/queue/element.h"
@@ -20,6 +22,7 @@ static void close_context(gpu_context *context, bool idle) {
   gpu_events_close(context, idle);
   gpu_timing_close(context, idle);
   gpu_pool_close(context, idle);
+  if (idle) gpu_samplers_close(context);
   for (int i = 0; idle && i < context->stream_count; i++) {
     gpu_staging_release(&context->streams[i]);
     gpu_stream_close(&context->streams[i]);
@@ -32,6 +35,7 @@ static void close_context(gpu_context *context, bool idle) {
 void gpu_session_close(gpu_session *session) {
   gpu_worker_close(&session->worker);
   gpu_recordings_close(session);
+  gpu_canvases_close(session);
   gpu_text_free(&session->timer.spans);
   double deadline = gpu_os_now() + GPU_PATIENCE;
   while (session->contexts) {

@@ -109,6 +109,7 @@ struct gpu_block {
   int cell;           /* its number in the graph, while it is GPU_HELD */
   char *pinned;       /* its address if it is pinned memory, else NULL */
   gpu_module *module; /* for a module's variable, which the pool does not own */
+  gpu_image *image;   /* for a texture's memory, which only kernels and whole copies can reach */
   size_t size;
   uint64_t generation;
   size_t holders;
@@ -137,6 +138,7 @@ typedef struct {
 typedef struct {
   bool pinned;
   gpu_block *free[GPU_SIZE_CLASSES];
+  gpu_block *images; /* free ones, the latest first */
   uint64_t used, cached, peak, recorded;
   uint64_t survived; /* in use after the owner last collected its garbage */
   uint64_t slack;    /* how much may be taken before the next collection; 0 before the first */
@@ -162,7 +164,10 @@ typedef enum {
   GPU_PARAMETER_BOOLEAN,
   GPU_PARAMETER_STRUCT,
   GPU_PARAMETER_POINTER,
-  GPU_PARAMETER_LOCAL
+  GPU_PARAMETER_LOCAL,
+  GPU_PARAMETER_IMAGE,   /* of OpenCL C; its lanes are its dimensions */
+  GPU_PARAMETER_SAMPLER, /* likewise of OpenCL C */
+  GPU_PARAMETER_OBJECT   /* a texture object of C++, or if it is writable a surface object */
 } gpu_parameter_kind;
 
 typedef struct {
@@ -310,6 +315,7 @@ struct gpu_session {
   gpu_recording *recording, *recordings; /* the latest of those being made; all */
   gpu_timer timer;
   gpu_worker worker;
+  struct gpu_canvas *canvases; /* the OpenGL contexts that it has met */
 };
 
 /* When an error that has been seen, and not yet raised to the owner, will be. */
@@ -337,6 +343,8 @@ struct gpu_context {
   bool follows_others;  /* it has copied from another context, or that one from it */
   bool owns_device, abandoned;
   size_t holders; /* the session, then the blocks that are still lent; under the lock */
+  void *samplers[GPU_EDGES][2][2]; /* by edge, filter and normalizing, where they are handles */
+  bool warned_of_gl;
   gpu_due pending_due;
   gpu_error pending;
   bool compiler_known, compiler_found;

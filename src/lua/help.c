@@ -27,6 +27,8 @@ static void name_subject(lua_State *L, const gpu_state *state) {
                {GPU_SLOT_PROGRAM, "gpu.Program", "program:"},
                {GPU_SLOT_KERNEL, "gpu.Kernel", "kernel:"},
                {GPU_SLOT_FUNCTION, "gpu.LuaKernel", "lua_kernel:"},
+               {GPU_SLOT_TEXTURE, "gpu.Texture", "texture:"},
+               {GPU_SLOT_SHARED, "gpu.Shared", "shared:"},
                {GPU_SLOT_STREAM, "gpu.Stream", "stream:"},
                {GPU_SLOT_EVENT, "gpu.Event", "event:"},
                {GPU_SLOT_RECORDING, "gpu.Recording", "recording:"},
@@ -45,6 +47,8 @@ static void name_subject(lua_State *L, const gpu_state *state) {
   look_in(L, "gpu.group.");
   lua_getfield(L, lua_upvalueindex(2), "atomic");
   look_in(L, "gpu.atomic.");
+  lua_getfield(L, lua_upvalueindex(2), "gl");
+  look_in(L, "gpu.gl.");
   lua_getfield(L, lua_upvalueindex(2), "math");
   look_in(L, "gpu.math.");
   lua_pushvalue(L, lua_upvalueindex(2));

@@ -23,6 +23,9 @@ void *gpu_os_library_open_any(const char *const *names, gpu_error *error);
 /* The program itself, with the libraries that it is linked to. */
 void *gpu_os_library_program(void);
 
+/* The library of that name if the process has already loaded it, and otherwise NULL. It stays. */
+void *gpu_os_library_loaded(const char *name);
+
 /* The address of a function in the library, or NULL. */
 void *gpu_os_library_symbol(void *library, const char *name);
 

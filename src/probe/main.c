@@ -1,15 +1,16 @@
 /* gpu-probe: opens drivers where their crashes harm nobody, and reports what it sees.
  *
- *   gpu-probe list|unmasked|blas|N|"NAME=value ..." BACKEND [SOURCE...]
+ *   gpu-probe list|unmasked|blas|gl|N|"NAME=value ..." BACKEND [SOURCE...]
  *   gpu-probe list nvml
  *   gpu-probe list nodes PATH...
  *
  * "unmasked" lists without the variables that hide devices, "NAME=value ..." lists with these
- * variables, "blas" loads the matrix library, and N tries the N-th device listed. The sources are
- * OpenCL's, as gpu_opencl_load takes them. "nvml" asks NVIDIA's management library, and "nodes"
- * opens device files. */
+ * variables, "blas" loads the matrix library, "gl" tries sharing with a new OpenGL context, and N
+ * tries the N-th device listed. The sources are OpenCL's, as gpu_opencl_load takes them. "nvml"
+ * asks NVIDIA's management library, and "nodes" opens device files. */
 #include "backend/cuda/nvml.h"
 #include "backend/dependencies.h"
+#include "backend/gl/report.h"
 #include "backend/inspect.h"
 #include "backend/list.h"
 #include "backend/opencl/drivers.h"
@@ -48,6 +49,7 @@ static void inspect(char *action, const gpu_backend *backend, const char *const 
     for (const char *const *name = gpu_masking_variables; *name; name++)
       gpu_os_variable_unset(*name);
   if (strchr(action, '=')) set_variables(action);
+  if (strcmp(action, "gl") == 0) gpu_gl_make_context(records);
   gpu_record_step(records, "starting the driver");
   bool available =
       gpu_dependencies_settle(&error) &&
@@ -59,6 +61,8 @@ static void inspect(char *action, const gpu_backend *backend, const char *const 
     gpu_inspect_device(listing.devices[position - 1], backend->open, records);
   else if (strcmp(action, "blas") == 0)
     gpu_inspect_blas(&listing, records);
+  else if (strcmp(action, "gl") == 0)
+    gpu_gl_report(&listing, backend->open, records);
   else
     gpu_inspect_listing(&listing, &error, records);
 }

@@ -83,7 +83,7 @@ local function check_arguments(script, request, prototype)
       local format = "number, boolean, buffer, table or function expected for '%s', got %s"
       misuse(index + 1, format, name, object.name or "string")
     elseif object.problem then
-      misuse(index + 1, "the buffer for '%s' %s", name, object.problem)
+      misuse(index + 1, "the %s for '%s' %s", object.kind, name, object.problem)
     end
     doubles = doubles or applied.has_doubles(object.type)
   end
@@ -197,9 +197,9 @@ end
 ---@param advice? string for one that is no argument
 local function refuse_buffer(graph, read, text, advice)
   if read.step == "argument" then
-    misuse(read.key + 1, "the buffer for '%s' %s", read.name, text)
+    misuse(read.key + 1, "the %s for '%s' %s", read.class, read.name, text)
   end
-  graph:refuse("the buffer '%s' %s%s", read.name, text, advice or "")
+  graph:refuse("the %s '%s' %s%s", read.class, read.name, text, advice or "")
 end
 
 ---@param graph gpu.compiler.Graph
@@ -221,7 +221,7 @@ local function find_device(graph, request)
     local other = read.sample.device
     if other.context ~= device.context then
       local text = ("is on %s, and the kernel runs on %s"):format(other.id, device.id)
-      refuse_buffer(graph, read, text, "; copy it there with dev:buffer")
+      refuse_buffer(graph, read, text, "; copy it there with dev:" .. read.class)
     end
   end
   return device

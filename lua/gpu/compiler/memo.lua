@@ -76,7 +76,8 @@ local function gist_of(ranks, look, value, cell)
   elseif value.kind == "builtin" then
     gist = "builtin " .. value.address
   else
-    local device, layout = value.device or {}, value.repeats and "repeats" or value.strided
+    local device, layout =
+      value.device or {}, value.form or value.repeats and "repeats" or value.strided
     local format = "%s %s %s %s %s %s"
     gist = format:format(value.kind, value.type, value.rank, layout, device.id, device.context)
   end

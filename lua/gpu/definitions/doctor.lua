@@ -18,6 +18,7 @@ function gpu.doctor(options) end
 ---@field backends gpu.Backends
 ---@field libraries gpu.Library[]
 ---@field devices gpu.Route[]
+---@field gl? gpu.Drawing unless no OpenGL context could be asked
 ---@field findings gpu.Finding[] the worst first
 local report = {}
 
@@ -66,3 +67,17 @@ function report:save(path) end
 ---@field memory integer
 ---@field works boolean whether it ran a kernel
 ---@field default boolean
+
+---What draws an OpenGL context, and which devices share with it.
+---@class (exact) gpu.Drawing
+---@field renderer string the card, in OpenGL's words
+---@field version string
+---@field system string `GLX`, `EGL` or `WGL`
+---@field software boolean whether the CPU draws
+---@field own boolean whether the context is the program's, and not one that the doctor made
+---@field devices gpu.Pairing[]
+
+---@class (exact) gpu.Pairing
+---@field id string the device's
+---@field direct boolean whether it can share with the context
+---@field reason? string why not

@@ -105,9 +105,9 @@ function kernel:compile(size, ...) end
 ---A parameter as the compiler sees it.
 ---@class (exact) gpu.Parameter
 ---@field name string
----@field kind "scalar"|"vector"|"boolean"|"struct"|"buffer"|"local"
+---@field kind "scalar"|"vector"|"boolean"|"struct"|"buffer"|"local"|"image"|"sampler"|"texture"
 ---@field type? gpu.Type
----@field lanes integer
+---@field lanes integer of a vector; for an image, its dimensions
 ---@field size? integer bytes of the value, or of what it points to
 ---@field writable boolean
 

@@ -109,6 +109,14 @@ local SHAPE = {
   },
   backends = { cuda = BACKEND, hip = BACKEND, opencl = BACKEND },
   libraries = { { name = "string!", path = "string?", reason = "string?" } }, -- the optional ones
+  gl = {
+    renderer = "string?",
+    version = "string",
+    system = "string", -- "GLX", "EGL" or "WGL"
+    software = "boolean",
+    own = "boolean", -- the context is the program's, and not one that a child made
+    devices = { { id = "string!", reason = "string?" } }, -- one with no reason shares
+  },
   loader = LISTING,
   drivers = {
     {

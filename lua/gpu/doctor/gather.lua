@@ -122,6 +122,30 @@ local function is_masked(facts)
   return false
 end
 
+--- Tries the backend's devices with the program's own OpenGL context, or else with a child's.
+---@param job gpu.doctor.Gathering
+---@param index integer
+---@param backend table one that is safe to open here
+local function add_sharing(job, index, backend)
+  for _, device in ipairs(backend.listing.devices) do
+    if device.trial.outcome ~= "finished" or device.trial.error then
+      return
+    end
+  end
+  local answer = ask.about("gl", job.state, index)
+  answer.own = answer.renderer ~= nil
+  if not answer.own and backend.sources and job.machine.name == "linux" then
+    local name = facts_format.BACKENDS[index]
+    answer = ask.about("probe", job.state, "gl", name, table.unpack(backend.sources))
+  end
+  local earlier = job.facts.gl and job.facts.gl.devices or {}
+  if answer.renderer then
+    answer.devices =
+      table.move(answer.devices or {}, 1, #(answer.devices or {}), #earlier + 1, earlier)
+    job.facts.gl = answer
+  end
+end
+
 ---@param job gpu.doctor.Gathering
 ---@param name string
 ---@return table? backend unless the probe cannot start
@@ -135,7 +159,7 @@ local function in_children(job, name)
     job.facts.unprobed = listing.unstarted
     return nil
   end
-  local backend = { listing = listing }
+  local backend = { listing = listing, sources = sources }
   try_devices(job, listing, name, table.unpack(sources))
   if listing.outcome == "finished" and listing.devices then
     add_libraries(job, ask.about("probe", job.state, "blas", name, table.unpack(sources)))
@@ -228,6 +252,9 @@ return function(state)
       -- A child lacks the host's own libraries, so it can pass where the host fails.
       backend.host = ask.about("here", state, index)
       backend.host.outcome = "finished"
+      if backend.listing.devices then
+        add_sharing(job, index, backend)
+      end
     end
   end
   add_libraries(job, ask.about "libpng")

@@ -53,12 +53,30 @@ local function backend_entry(backend)
   }
 end
 
+---@param gl table
+---@return table? entry unless there was no context to ask
+local function gl_entry(gl)
+  local devices = {}
+  for index, device in ipairs(gl.devices) do
+    devices[index] = { id = device.id, direct = not device.reason, reason = device.reason }
+  end
+  return gl.renderer
+    and {
+      renderer = gl.renderer,
+      version = gl.version,
+      system = gl.system,
+      software = gl.software == true,
+      own = gl.own == true,
+      devices = devices,
+    }
+end
+
 ---@param case gpu.doctor.Case
 ---@return table
 local function build(case)
   local facts = case.facts
   local report = { ok = true, hardware = {}, backends = {}, devices = {}, findings = {} }
-  report.libraries = facts.libraries
+  report.libraries, report.gl = facts.libraries, gl_entry(facts.gl)
   for _, card in ipairs(case.cards) do
     report.hardware[#report.hardware + 1] = card.facts.class ~= 0x0680 and hardware_entry(card)
       or nil
@@ -178,6 +196,19 @@ local function add_tables(lines, report)
   section(lines, "Devices", devices, "none")
 end
 
+---@param lines string[]
+---@param gl table
+local function add_gl(lines, gl)
+  local rows = {}
+  for index, device in ipairs(gl.devices) do
+    local reason = device.reason
+      and device.reason:gsub(" %(" .. gl.renderer:gsub("%p", "%%%0") .. "%)", "")
+    rows[index] = { device.id, reason and "through pinned memory: " .. reason or "shares directly" }
+  end
+  local whose = (gl.own and "this program's %s context" or "a new %s context"):format(gl.system)
+  section(lines, ("OpenGL: %s draws %s"):format(gl.renderer, whose), rows, "no device was tried")
+end
+
 ---@param count integer
 ---@param noun string
 ---@return string
@@ -193,6 +224,9 @@ return function(case)
   wrap(lines, "Note: ", "  ", case.facts.note or "")
   lines[#lines + 1] = ""
   add_tables(lines, report)
+  if report.gl then
+    add_gl(lines, report.gl)
+  end
   local counts = { error = 0, warning = 0, info = 0 }
   for _, finding in ipairs(report.findings) do
     counts[finding.severity] = counts[finding.severity] + 1

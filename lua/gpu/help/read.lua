@@ -18,6 +18,7 @@ local FILES = {
   "gradients",
   "products",
   "kernels",
+  "textures",
   "streams",
   "cluster",
   "doctor",

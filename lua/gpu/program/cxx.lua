@@ -49,8 +49,11 @@ end
 ---@param self gpu.program.Job
 ---@return gpu.native.Source
 local function users_source(self)
-  local source =
-    make_source(signed(job.defines(self) .. located(self.source)), self.made.flags, self)
+  local text = job.defines(self) .. located(self.source)
+  if text:find "TextureObject_t" or text:find "SurfaceObject_t" then
+    text = native.resource("cxx/objects.cuh") .. text
+  end
+  local source = make_source(signed(text), self.made.flags, self)
   local folders, toolkit = request.folders(self.made, self.source), self.target.headers
   if toolkit ~= "" then
     table.move({ toolkit, toolkit .. "/cccl" }, 1, 2, #folders + 1, folders)
@@ -256,7 +259,7 @@ function cxx.translate(self)
     kernel.parameters = asks and signatures.parameters(compiled.binary, index, kernel)
       or known[index]
     kernel.parameters[#kernel.types + 1] = nil -- the hidden one
-    kernel.translated, kernel.types = true, nil
+    kernel.translated, kernel.types, kernel.writes = true, nil, nil
   end
   return { binary = compiled.binary, log = compiled.log, kernels = translation.kernels }
 end

@@ -19,9 +19,9 @@ local request = require "gpu.program.request"
 
 ---@class gpu.program.Parameter
 ---@field name string
----@field kind "scalar"|"vector"|"boolean"|"struct"|"buffer"|"local"|"unusable"
+---@field kind string as gpu.Parameter has it, or "unusable"
 ---@field type? string the element type, where there is one
----@field lanes integer
+---@field lanes integer for an image, its dimensions
 ---@field size integer bytes of the value, or of what is pointed to
 ---@field alignment integer
 ---@field writable boolean

@@ -97,7 +97,12 @@ end
 ---@return gpu.program.Parameter
 local function describe(raw, base)
   local kind = raw.space == "global" and "buffer" or raw.space
-  if not base then
+  local dimensions = tonumber(raw.declared:match "%f[%w]image([23])d_t$")
+  if dimensions then
+    kind, base = "image", { lanes = dimensions, size = 8 }
+  elseif raw.declared == "sampler_t" then
+    kind, base = "sampler", { lanes = 1, size = 4 }
+  elseif not base then
     kind, base = "unusable", built_in.void
   elseif kind == "private" then
     kind = not base.type and "struct" or base.lanes > 1 and "vector" or "scalar"
@@ -109,7 +114,7 @@ local function describe(raw, base)
     lanes = base.lanes,
     size = base.size,
     alignment = base.type and base.size or 1,
-    writable = kind == "buffer" and not raw.const,
+    writable = (kind == "buffer" or kind == "image") and not raw.const,
     declared = raw.declared,
   }
 end

@@ -15,9 +15,12 @@ local Unit = require "gpu.translate.unit"
 ---@field extern? boolean
 ---@field static? boolean
 ---@field kernel? boolean
+---@field write_only? boolean
+---@field read_write? boolean
 
 ---@class gpu.translate.Declarator
 ---@field name gpu.source.Token nil in a type name
+---@field writes? boolean a parameter is a `write_only` image
 ---@field type gpu.translate.Type
 ---@field attributes gpu.translate.Attributes
 
@@ -147,7 +150,12 @@ function Unit:parse_parameters()
       if self.token.text == "..." then
         self:fail("OpenCL C has no variadic functions")
       end
-      local parameter = self:parse_declarator(self:parse_specifiers(), false)
+      local specifiers = self:parse_specifiers()
+      local parameter = self:parse_declarator(specifiers, false)
+      parameter.writes = specifiers.write_only
+      if specifiers.read_write and parameter.type.dimensions then
+        self:refuse("a 'read_write' image (OpenCL 2)")
+      end
       if parameter.type.kind == "array" then
         parameter.type = types.pointer(parameter.type.target)
       elseif not parameter.type.size then

@@ -32,6 +32,7 @@ require "gpu.translate.vectors"
 ---@field symbol string its `extern "C"` name
 ---@field group? integer[] from `reqd_work_group_size`
 ---@field types gpu.translate.Type[] of its parameters
+---@field writes table<integer, boolean> which of those are `write_only` images
 
 ---@class gpu.translate.Result
 ---@field source string
@@ -83,9 +84,9 @@ return function(request)
     end
     local declared = symbol.overloads[1]
     kernel.symbol, kernel.group = "__gpu_kernel_" .. declared.spelling, declared.group
-    kernel.types = {}
+    kernel.types, kernel.writes = {}, {}
     for n, parameter in ipairs(declared.type.parameters) do
-      kernel.types[n] = parameter.type
+      kernel.types[n], kernel.writes[n] = parameter.type, parameter.writes
     end
     entries[position] = entry(declared, kernel)
   end

@@ -10,6 +10,7 @@ local FILES = {
   "prelude/geometric.cuh",
   "prelude/convert.cuh",
   "prelude/atomic.cuh",
+  "prelude/image.cuh",
 }
 local NAME = "__gpu_[%a_][%w_]*"
 

@@ -24,6 +24,7 @@
 ---@field levels? integer how many targets are below it
 ---@field length? integer
 ---@field union? boolean
+---@field dimensions? integer of an image, which is a record that shows no members
 ---@field untagged? integer for a record with no tag, the position of its opening brace
 ---@field pointers? boolean a member holds one
 ---@field members gpu.translate.Member[]
@@ -98,6 +99,21 @@ types.named._Bool = types.bool
 types.named.size_t, types.named.uintptr_t = types.ulong, types.ulong
 types.named.ptrdiff_t, types.named.intptr_t = types.long, types.long
 types.named.event_t, types.named.cl_mem_fence_flags = types.ulong, types.uint
+
+types.sampler = predefine { kind = "scalar", name = "sampler_t", spelling = "unsigned", size = 4 }
+types.sampler.element, types.sampler.lanes = types.sampler, 1
+types.sampler.float, types.sampler.integer, types.sampler.signed = false, true, false
+for dimensions = 2, 3 do
+  predefine {
+    kind = "record",
+    name = ("image%dd_t"):format(dimensions),
+    spelling = ("__gpu_image<%d>"):format(dimensions),
+    size = 8,
+    dimensions = dimensions,
+    members = {},
+    fields = {},
+  }
+end
 
 ---@param element gpu.translate.Type
 ---@param lanes integer

@@ -1,9 +1,8 @@
 -- Recognises the names of OpenCL features that have no translation.
 
 local FEATURES = {
-  ["images"] = [[^image[123]d[%w_]*_t$ ^sampler_t$ ^read_image ^write_image ^get_image_
-    ^CLK_ADDRESS_ ^CLK_FILTER_ ^CLK_NORMALIZED_]],
-  ["half arithmetic"] = "^half%d+$ ^convert_half ^as_half ^HALF_ ^M_[%w_]+_H$",
+  ["images other than 2D and 3D"] = "^image[123]d[%w_]*_t$ ^get_image_array_size$",
+  ["half arithmetic"] = "^half%d+$ ^convert_half ^as_half ^HALF_ ^M_[%w_]+_H$ _imageh$",
   ["sub-groups"] = "^sub_group_ ^get_[%w_]*sub_group ^intel_sub_group_",
   ["OpenCL 2"] = [[^atomic_ ^ATOMIC_ ^memory_order ^memory_scope ^work_group_ ^pipe$ _pipe$
     ^get_pipe_ ^reserve_id_t$ ^queue_t$ ^ndrange_ ^clk_event_t$ ^enqueue_ ^get_default_queue$

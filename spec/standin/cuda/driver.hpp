@@ -40,6 +40,11 @@ struct Mark {
   bool reached() const { return !stream || stream->completed >= position; }
 };
 
+struct CUarray_st {
+  ptx::Picture picture;
+  bool has_surface = false;
+};
+
 enum class Owner { device, host, module };
 
 struct Allocation {

@@ -1,5 +1,6 @@
 // The HIP runtime, forwarded to the CUDA driver. Values cross over by name, never by number.
 #include "control.hpp"
+#include "forward.hpp"
 
 #include <cuda.h>
 #include <hip/hip_runtime_api.h>
@@ -83,6 +84,11 @@ constexpr std::pair<hipDeviceAttribute_t, CUdevice_attribute> attribute_pairs[] 
     PAIR(MaxRegistersPerBlock, MAX_REGISTERS_PER_BLOCK),
     PAIR(MaxSharedMemoryPerMultiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
     PAIR(TotalConstantMemory, TOTAL_CONSTANT_MEMORY),
+    PAIR(MaxTexture2DWidth, MAXIMUM_TEXTURE2D_WIDTH),
+    PAIR(MaxTexture2DHeight, MAXIMUM_TEXTURE2D_HEIGHT),
+    PAIR(MaxTexture3DWidth, MAXIMUM_TEXTURE3D_WIDTH),
+    PAIR(MaxTexture3DHeight, MAXIMUM_TEXTURE3D_HEIGHT),
+    PAIR(MaxTexture3DDepth, MAXIMUM_TEXTURE3D_DEPTH),
     PAIR(WarpSize, WARP_SIZE),
 };
 
@@ -102,19 +108,6 @@ CUresult find_context(int device, CUcontext &context) {
   context = contexts[device];
   return result;
 }
-
-// HIP has no contexts, so the caller's current CUDA context is left as it was.
-template <class Body> hipError_t on_device(Body body) {
-  CUcontext context = nullptr;
-  CUresult result = find_context(current_device, context);
-  if (result == CUDA_SUCCESS) result = cuCtxPushCurrent(context);
-  if (result != CUDA_SUCCESS) return translate(result);
-  result = body();
-  cuCtxPopCurrent(&context);
-  return translate(result);
-}
-
-#define FORWARD(call) return on_device([&] { return call; })
 
 CUresult allow_shared_memory(CUfunction function, int bytes) {
   int fixed = 0, allowed = 0;
@@ -138,6 +131,16 @@ bool only_compiles() {
 }
 
 } // namespace
+
+hipError_t on_device(const std::function<CUresult()> &body) {
+  CUcontext context = nullptr;
+  CUresult result = find_context(current_device, context);
+  if (result == CUDA_SUCCESS) result = cuCtxPushCurrent(context);
+  if (result != CUDA_SUCCESS) return translate(result);
+  result = body();
+  cuCtxPopCurrent(&context);
+  return translate(result);
+}
 
 const char *hipGetErrorName(hipError_t error) {
   for (const ErrorPair &pair : error_pairs)
@@ -201,6 +204,10 @@ hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device) {
 hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t which, int device) {
   if (which == hipDeviceAttributeMaxSharedMemoryPerBlock) {
     *value = shared_memory_bytes;
+    return hipSuccess;
+  }
+  if (which == hipDeviceAttributeImageSupport) {
+    *value = int(setting("STANDIN_HIP_IMAGES", 1));
     return hipSuccess;
   }
   for (auto [hip, cuda] : attribute_pairs) {

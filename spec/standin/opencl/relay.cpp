@@ -3,6 +3,7 @@
 // that. So the relay points each object that PoCL hands out at a table of its own.
 #include "control.hpp"
 #include "library.hpp"
+#include "opencl/sharing.hpp"
 
 #include <CL/cl_icd.h>
 
@@ -145,6 +146,9 @@ void fill_table() {
   FALLIBLE(clCreateContext);
   FALLIBLE(clCreateCommandQueue);
   FALLIBLE(clCreateBuffer);
+  FALLIBLE(clCreateImage);
+  FALLIBLE(clEnqueueCopyBufferToImage);
+  FALLIBLE(clEnqueueCopyImageToBuffer);
   FALLIBLE(clCreateSubBuffer);
   FALLIBLE(clCreateProgramWithSource);
   FALLIBLE(clCreateProgramWithBinary);
@@ -166,6 +170,7 @@ void fill_table() {
   COUNTED(Program);
   COUNTED(Kernel);
   COUNTED(Event);
+  if (setting("STANDIN_OPENCL_DRAWS", 0)) sharing::add_to(relay);
 }
 
 cl_platform_id open_platform() {

@@ -109,7 +109,7 @@ void decode(Instruction &instruction) {
   bool is_float = instruction.type.is_float() || instruction.source.is_float();
   Operation operation;
   for (const Table *table : {is_float ? &float_operations() : &integer_operations(),
-                             &memory_operations(), &control_operations()})
+                             &memory_operations(), &control_operations(), &texture_operations()})
     if (!operation.run) operation = find_operation(*table, words);
   instruction.run = modelled && operation.run ? operation.run : unsupported;
   instruction.finish = operation.finish;

@@ -66,7 +66,7 @@ struct Instruction {
   bool shared = false, flush = false, saturate = false, integral = false, carry_out = false;
   bool clamp = false, keep_nan = false, relu = false, unpack = false;
   int rounding = 0;
-  std::array<Operand, 8> operands{}; // vectors are flattened
+  std::array<Operand, 9> operands{}; // vectors are flattened
   Operand second{sink_slot, 0};      // the p of `d|p`
   Finisher finish = nullptr;
   Handler deferred = nullptr;    // a volatile access, which waits for its warp first
@@ -100,6 +100,17 @@ struct Range {
   bool holds(uint64_t start, size_t bytes) const {
     return start - address <= size && bytes <= size - (start - address);
   }
+};
+
+// What a texture or a surface object points to, in device memory.
+struct Picture {
+  enum Edge { wrap, clamp, mirror, border };
+  uint64_t texels = 0; // dense, and row by row
+  std::array<int, 3> size{};
+  int channels = 0;
+  Type type;
+  std::array<Edge, 3> edges{};
+  bool is_surface = false, linear = false, normalized = false, as_integer = false;
 };
 
 struct Module {

@@ -87,6 +87,7 @@ const Table &integer_operations();
 const Table &float_operations();
 const Table &memory_operations();
 const Table &control_operations();
+const Table &texture_operations();
 
 // Reads the opcode in `text` into the other fields. An unknown one faults when it is run.
 void decode(Instruction &instruction);

@@ -7,7 +7,8 @@
 
 /* X(name, value) */
 #define GPU_CUDA_CONSTANTS(X)                                                                      \
-  X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)
+  X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                            \
+  X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714) X(CU_MEMORYTYPE_DEVICE, 2) X(CU_MEMORYTYPE_ARRAY, 3)
 
 /* X(name, parameters). Each returns 0 or an error's number. */
 #define GPU_CUDA_FUNCTIONS(X)                                                                      \
@@ -23,6 +24,7 @@
   X(cuCtxGetDevice, (int *))                                                                       \
   X(cuCtxEnablePeerAccess, (void *, unsigned))                                                     \
   X(cuMemcpyPeerAsync, (uintptr_t, void *, uintptr_t, void *, size_t, void *))                     \
+  X(cuMemcpy3DAsync_v2, (const void *, void *))                                                    \
   X(cuFuncSetAttribute, (void *, int, int))
 
 /* An older driver lacks this. */
@@ -35,6 +37,21 @@ typedef struct {
   void **kernelParams, **extra;
   void *kern, *ctx;
 } gpu_cuda_node;
+
+/* CUDA_MEMCPY3D, which has these fields once for each side. */
+typedef struct {
+  size_t XInBytes, Y, Z, LOD;
+  int MemoryType;
+  void *Host;
+  uintptr_t Device;
+  void *Array, *reserved;
+  size_t Pitch, Height;
+} gpu_cuda_side;
+
+typedef struct {
+  gpu_cuda_side src, dst;
+  size_t WidthInBytes, Height, Depth;
+} gpu_cuda_copy;
 
 #define GPU_NVRTC_FUNCTIONS(X)                                                                     \
   X(nvrtcGetNumSupportedArchs, (int *))                                                            \

@@ -84,6 +84,19 @@ static int copy_peer(const gpu_twin_device *to, uintptr_t target, const gpu_twin
   return cuda.cuMemcpyPeerAsync(target, to->context, source, from->context, bytes, stream);
 }
 
+static int copy_array(void *array, const gpu_image_format *format, uintptr_t memory, bool inward,
+                      void *stream) {
+  size_t row = gpu_image_row_bytes(format);
+  gpu_cuda_side image = {.MemoryType = CU_MEMORYTYPE_ARRAY, .Array = array};
+  gpu_cuda_side dense = {.MemoryType = CU_MEMORYTYPE_DEVICE,
+                         .Device = memory,
+                         .Pitch = row,
+                         .Height = format->size[1]};
+  gpu_cuda_copy copy = {inward ? dense : image, inward ? image : dense, row, format->size[1],
+                        format->size[2]};
+  return cuda.cuMemcpy3DAsync_v2(&copy, stream);
+}
+
 static int architecture(const gpu_device *device) {
   return gpu_twin_attribute(device, ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
          gpu_twin_attribute(device, ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
@@ -118,6 +131,7 @@ static gpu_twin_driver driver = {.enter = enter,
                                  .add_node = add_node,
                                  .reach = reach,
                                  .copy_peer = copy_peer,
+                                 .copy_array = copy_array,
                                  .leave = leave,
                                  .explain = explain,
                                  .is_fault = is_fault,
@@ -151,6 +165,9 @@ static bool load(gpu_listing *listing, gpu_error *error) {
   static const gpu_symbol shared[] = {GPU_TWIN_FUNCTIONS(TWIN_SYMBOL)};
   static const gpu_symbol graphs[] = {GPU_TWIN_GRAPH_FUNCTIONS(TWIN_SYMBOL)};
   static const gpu_symbol captures[] = {GPU_TWIN_CAPTURE_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol images[] = {GPU_TWIN_IMAGE_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol surfaces[] = {GPU_TWIN_SURFACE_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol gl[] = {GPU_TWIN_GL_FUNCTIONS(TWIN_SYMBOL)};
   static const gpu_symbol launch[] = {GPU_CUDA_LAUNCH_FUNCTION(LAUNCH_SYMBOL)};
   static const gpu_twin_attributes attributes = {.integrated = ATTRIBUTE_INTEGRATED,
                                                  .compute_units = ATTRIBUTE_MULTIPROCESSOR_COUNT,
@@ -162,7 +179,9 @@ static bool load(gpu_listing *listing, gpu_error *error) {
                                                  .max_groups_x = ATTRIBUTE_MAX_GRID_DIM_X,
                                                  .pci_domain = ATTRIBUTE_PCI_DOMAIN_ID,
                                                  .pci_bus = ATTRIBUTE_PCI_BUS_ID,
-                                                 .pci_slot = ATTRIBUTE_PCI_DEVICE_ID};
+                                                 .pci_slot = ATTRIBUTE_PCI_DEVICE_ID,
+                                                 .max_width_2d = ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH,
+                                                 .max_width_3d = ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH};
 
   void *library = gpu_runtime_open(&runtime, listing, error);
   if (!library) return false;
@@ -172,6 +191,9 @@ static bool load(gpu_listing *listing, gpu_error *error) {
     return false;
   driver.has_graphs = gpu_symbols_load(library, graphs, GPU_COUNT(graphs), &driver, error);
   driver.captures = gpu_symbols_load(library, captures, GPU_COUNT(captures), &driver, error);
+  driver.has_images = gpu_symbols_load(library, images, GPU_COUNT(images), &driver, error);
+  driver.has_surfaces = gpu_symbols_load(library, surfaces, GPU_COUNT(surfaces), &driver, error);
+  driver.has_gl = gpu_symbols_load(library, gl, GPU_COUNT(gl), &driver, error);
   gpu_symbols_load(library, launch, GPU_COUNT(launch), &driver, error);
   if (cuda.cuDriverGetVersion(&version) == 0)
     snprintf(listing->version, sizeof listing->version, "%d.%d", version / 1000,
@@ -221,4 +243,4 @@ const gpu_backend gpu_cuda = {.adopt = adopt,
                               .nccl_name = "NCCL",
                               .nccl_files = (const char *const[]){"libnccl.so.2", NULL},
                               .blas_name = "cuBLAS",
-                              GPU_TWIN_SLOTS};
+                              GPU_TWIN_SLOTS(.gl_textures = true)};

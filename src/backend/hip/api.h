@@ -15,6 +15,38 @@
   X(const char *, hipGetErrorName, (int))                                                          \
   X(const char *, hipGetErrorString, (int))
 
+#define GPU_HIP_CONSTANTS(X) X(hipMemcpyDeviceToDevice, 3) X(hipGLDeviceListAll, 1)
+
+/* A runtime that lacks these has no images, and one that lacks the last cannot share with OpenGL.
+ */
+#define GPU_HIP_ARRAY_FUNCTIONS(X)                                                                 \
+  X(int, hipMemcpy2DToArrayAsync,                                                                  \
+    (void *, size_t, size_t, uintptr_t, size_t, size_t, size_t, int, void *))                      \
+  X(int, hipMemcpy2DFromArrayAsync,                                                                \
+    (uintptr_t, size_t, void *, size_t, size_t, size_t, size_t, int, void *))                      \
+  X(int, hipMemcpy3DAsync, (const void *, void *))
+#define GPU_HIP_GL_FUNCTIONS(X) X(int, hipGLGetDevices, (unsigned *, int *, unsigned, int))
+
+/* HIP 5.2 exports the two functions for surfaces under the names that C++ gives them. */
+#define GPU_HIP_OLD_SURFACE_CREATE "_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc"
+#define GPU_HIP_OLD_SURFACE_DESTROY "_Z23hipDestroySurfaceObjectP13__hip_surface"
+
+/* hipMemcpy3DParms, which has these fields once for each side. The extent counts texels. */
+typedef struct {
+  void *Array;
+  size_t Pos[3];
+  struct {
+    uintptr_t ptr;
+    size_t pitch, xsize, ysize;
+  } Ptr;
+} gpu_hip_side;
+
+typedef struct {
+  gpu_hip_side src, dst;
+  size_t extent[3];
+  int kind;
+} gpu_hip_copy;
+
 /* hipKernelNodeParams. `func` may be a module's function; a runtime that disagrees fails. */
 typedef struct {
   unsigned blockDim[3];

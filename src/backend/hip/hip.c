@@ -33,12 +33,15 @@ static const gpu_runtime installed = {.vendor = "AMD",
                                       .is_genuine = is_genuine};
 
 #define ATTRIBUTE(name, value) ATTRIBUTE_##name = (value),
-enum { GPU_HIP_ATTRIBUTES(ATTRIBUTE) };
+#define CONSTANT(name, value) name = (value),
+enum { GPU_HIP_CONSTANTS(CONSTANT) GPU_HIP_ATTRIBUTES(ATTRIBUTE) };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define POINTER(result, name, parameters) result(*name) parameters;
 typedef struct {
   GPU_HIP_FUNCTIONS(POINTER)
+  GPU_HIP_ARRAY_FUNCTIONS(POINTER)
+  GPU_HIP_GL_FUNCTIONS(POINTER)
 } hip_functions;
 
 static hip_functions hip;
@@ -79,6 +82,37 @@ static void reach(const gpu_twin_device *to, const gpu_twin_device *from) {
 static int copy_peer(const gpu_twin_device *to, uintptr_t target, const gpu_twin_device *from,
                      uintptr_t source, size_t bytes, void *stream) {
   return hip.hipMemcpyPeerAsync(target, to->handle, source, from->handle, bytes, stream);
+}
+
+static int copy_array(void *array, const gpu_image_format *format, uintptr_t memory, bool inward,
+                      void *stream) {
+  size_t row = gpu_image_row_bytes(format), height = format->size[1];
+  int kind = hipMemcpyDeviceToDevice;
+  if (format->dimensions == 2)
+    return inward
+               ? hip.hipMemcpy2DToArrayAsync(array, 0, 0, memory, row, row, height, kind, stream)
+               : hip.hipMemcpy2DFromArrayAsync(memory, row, array, 0, 0, row, height, kind, stream);
+  gpu_hip_side image = {.Array = array}, dense = {.Ptr = {memory, row, format->size[0], height}};
+  gpu_hip_copy copy = {inward ? dense : image,
+                       inward ? image : dense,
+                       {format->size[0], height, format->size[2]},
+                       kind};
+  return hip.hipMemcpy3DAsync(&copy, stream);
+}
+
+/* Asking for the devices is also what connects the runtime to OpenGL. It does so once, through GLX
+ * or WGL, so it is not asked about a context of another kind. */
+static bool meet_gl(const gpu_device *device, const gpu_gl_handles *gl, gpu_error *error) {
+  if (gl->system == GPU_EGL)
+    return gpu_fail(error, GPU_NOT_SUPPORTED,
+                    "HIP shares with contexts of GLX and WGL, and this one is EGL's");
+  int devices[GPU_MAX_DEVICES];
+  unsigned count = 0;
+  if (hip.hipGLGetDevices(&count, devices, GPU_MAX_DEVICES, hipGLDeviceListAll) != 0) count = 0;
+  for (unsigned i = 0; i < count && i < GPU_MAX_DEVICES; i++)
+    if (devices[i] == ((const gpu_twin_device *)device->native)->handle) return true;
+  return gpu_fail(error, GPU_NOT_SUPPORTED,
+                  "another card draws: HIP does not find %s behind this context", device->id);
 }
 
 static const gpu_twin_blas *blas(gpu_error *error) {
@@ -149,6 +183,8 @@ static gpu_twin_driver driver = {.enter = enter,
                                  .add_node = add_node,
                                  .reach = reach,
                                  .copy_peer = copy_peer,
+                                 .copy_array = copy_array,
+                                 .meet_gl = meet_gl,
                                  .leave = leave,
                                  .explain = explain,
                                  .is_fault = is_fault,
@@ -189,6 +225,11 @@ static bool finish(gpu_device *device, gpu_error *error) {
   gpu_append(device->architecture, sizeof device->architecture, "%s", target);
   gpu_append(twin->target, sizeof twin->target, "--gpu-architecture=%s", target);
   device->integrated |= is_apu(device->architecture);
+  /* Cards that only compute have no unit for images. A runtime too old to say is taken at its
+   * sizes. */
+  int images = 1;
+  if (driver.device_attribute(&images, ATTRIBUTE_ImageSupport, twin->handle) == 0 && !images)
+    memset(device->max_image, 0, sizeof device->max_image);
   snprintf(device->vendor, sizeof device->vendor, "AMD");
   snprintf(device->driver, sizeof device->driver, "HIP %d.%d", major, minor);
   return true;
@@ -208,9 +249,29 @@ static void *open_runtime(gpu_listing *listing, gpu_error *error) {
   return gpu_runtime_open(&installed, listing, error);
 }
 
-static bool load(gpu_listing *listing, gpu_error *error) {
 #define OWN_SYMBOL(result, name, parameters) {#name, offsetof(hip_functions, name)},
 #define TWIN_SYMBOL(name, cuda, hip, parameters) {#hip, offsetof(gpu_twin_driver, name)},
+
+static void load_graphics(void) {
+  static const gpu_symbol images[] = {GPU_TWIN_IMAGE_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol surfaces[] = {GPU_TWIN_SURFACE_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol gl[] = {GPU_TWIN_GL_FUNCTIONS(TWIN_SYMBOL)};
+  static const gpu_symbol arrays[] = {GPU_HIP_ARRAY_FUNCTIONS(OWN_SYMBOL)};
+  static const gpu_symbol own_gl[] = {GPU_HIP_GL_FUNCTIONS(OWN_SYMBOL)};
+  static const gpu_symbol old_surfaces[] = {
+      {GPU_HIP_OLD_SURFACE_CREATE, offsetof(gpu_twin_driver, surface_create)},
+      {GPU_HIP_OLD_SURFACE_DESTROY, offsetof(gpu_twin_driver, surface_destroy)}};
+  gpu_error ignored;
+  if (!gpu_symbols_load(runtime, arrays, GPU_COUNT(arrays), &hip, &ignored)) return;
+  driver.has_images = gpu_symbols_load(runtime, images, GPU_COUNT(images), &driver, &ignored);
+  driver.has_surfaces =
+      gpu_symbols_load(runtime, surfaces, GPU_COUNT(surfaces), &driver, &ignored) ||
+      gpu_symbols_load(runtime, old_surfaces, GPU_COUNT(old_surfaces), &driver, &ignored);
+  driver.has_gl = gpu_symbols_load(runtime, gl, GPU_COUNT(gl), &driver, &ignored) &&
+                  gpu_symbols_load(runtime, own_gl, GPU_COUNT(own_gl), &hip, &ignored);
+}
+
+static bool load(gpu_listing *listing, gpu_error *error) {
   static const gpu_symbol own[] = {GPU_HIP_FUNCTIONS(OWN_SYMBOL)};
   static const gpu_symbol shared[] = {GPU_TWIN_FUNCTIONS(TWIN_SYMBOL)};
   static const gpu_symbol graphs[] = {GPU_TWIN_GRAPH_FUNCTIONS(TWIN_SYMBOL)};
@@ -223,7 +284,9 @@ static bool load(gpu_listing *listing, gpu_error *error) {
                                                  .max_groups_x = ATTRIBUTE_MaxGridDimX,
                                                  .pci_domain = ATTRIBUTE_PciDomainID,
                                                  .pci_bus = ATTRIBUTE_PciBusId,
-                                                 .pci_slot = ATTRIBUTE_PciDeviceId};
+                                                 .pci_slot = ATTRIBUTE_PciDeviceId,
+                                                 .max_width_2d = ATTRIBUTE_MaxTexture2DWidth,
+                                                 .max_width_3d = ATTRIBUTE_MaxTexture3DWidth};
 
   runtime = open_runtime(listing, error);
   if (!runtime) return false;
@@ -232,6 +295,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
       !gpu_symbols_load(runtime, shared, GPU_COUNT(shared), &driver, error))
     return false;
   driver.has_graphs = gpu_symbols_load(runtime, graphs, GPU_COUNT(graphs), &driver, error);
+  load_graphics();
   int version = 0; /* 50221153 for 5.2.21153; a runtime with no card may not say */
   if (hip.hipRuntimeGetVersion(&version) == 0) {
     major = version / 10000000;
@@ -259,6 +323,7 @@ static gpu_device *adopt(const gpu_listing *listing, const gpu_native *native, g
   return gpu_twin_adopt(listing, native->ordinal, error);
 }
 
+/* OpenGL's textures are reached through buffers: the runtime makes a new array at each mapping. */
 const gpu_backend gpu_hip = {
     .adopt = adopt,
     .name = "hip",
@@ -269,4 +334,4 @@ const gpu_backend gpu_hip = {
     .nccl_name = "RCCL",
     .nccl_files = (const char *const[]){"librccl.so.1", "/opt/rocm/lib/librccl.so.1", NULL},
     .blas_name = "hipBLAS",
-    GPU_TWIN_SLOTS};
+    GPU_TWIN_SLOTS(.gl_textures = false)};

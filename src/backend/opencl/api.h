@@ -54,6 +54,32 @@
   X(CL_KERNEL_WORK_GROUP_SIZE, 0x11B0)                                                             \
   X(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, 0x11B1)                                                     \
   X(CL_KERNEL_LOCAL_MEM_SIZE, 0x11B2)                                                              \
+  X(CL_KERNEL_ARG_ACCESS_QUALIFIER, 0x1197)                                                        \
+  X(CL_KERNEL_ARG_ACCESS_READ_ONLY, 0x11A0)                                                        \
+  X(CL_MEM_OBJECT_IMAGE2D, 0x10F1)                                                                 \
+  X(CL_MEM_OBJECT_IMAGE3D, 0x10F2)                                                                 \
+  X(CL_R, 0x10B0)                                                                                  \
+  X(CL_RG, 0x10B2)                                                                                 \
+  X(CL_RGBA, 0x10B5)                                                                               \
+  X(CL_UNORM_INT8, 0x10D2)                                                                         \
+  X(CL_UNORM_INT16, 0x10D3)                                                                        \
+  X(CL_SIGNED_INT8, 0x10D7)                                                                        \
+  X(CL_SIGNED_INT16, 0x10D8)                                                                       \
+  X(CL_SIGNED_INT32, 0x10D9)                                                                       \
+  X(CL_UNSIGNED_INT32, 0x10DC)                                                                     \
+  X(CL_HALF_FLOAT, 0x10DD)                                                                         \
+  X(CL_FLOAT, 0x10DE)                                                                              \
+  X(CL_ADDRESS_CLAMP_TO_EDGE, 0x1131)                                                              \
+  X(CL_ADDRESS_CLAMP, 0x1132)                                                                      \
+  X(CL_ADDRESS_REPEAT, 0x1133)                                                                     \
+  X(CL_ADDRESS_MIRRORED_REPEAT, 0x1134)                                                            \
+  X(CL_FILTER_NEAREST, 0x1140)                                                                     \
+  X(CL_FILTER_LINEAR, 0x1141)                                                                      \
+  X(CL_CONTEXT_PROPERTIES, 0x1082)                                                                 \
+  X(CL_GL_CONTEXT_KHR, 0x2008)                                                                     \
+  X(CL_EGL_DISPLAY_KHR, 0x2009)                                                                    \
+  X(CL_GLX_DISPLAY_KHR, 0x200A)                                                                    \
+  X(CL_WGL_HDC_KHR, 0x200B)                                                                        \
   X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)                                                     \
   X(CL_COMPLETE, 0x0)
 
@@ -110,6 +136,46 @@
     (void *, void *, const void *, size_t, size_t, size_t, uint32_t, void *const *, void **))      \
   X(int32_t, clEnqueueMarkerWithWaitList, 105, (void *, uint32_t, void *const *, void **))         \
   X(int32_t, clEnqueueBarrierWithWaitList, 106, (void *, uint32_t, void *const *, void **))
+
+/* A driver may lack these, or have stubs that end the process. Call them only on a device that
+ * advertises images, or cl_khr_gl_sharing. */
+#define GPU_OPENCL_IMAGE_FUNCTIONS(X)                                                              \
+  X(int32_t, clGetSupportedImageFormats, 19,                                                       \
+    (void *, uint64_t, uint32_t, uint32_t, void *, uint32_t *))                                    \
+  X(void *, clCreateSampler, 22, (void *, uint32_t, uint32_t, uint32_t, int32_t *))                \
+  X(int32_t, clReleaseSampler, 24, (void *))                                                       \
+  X(int32_t, clEnqueueCopyImageToBuffer, 54,                                                       \
+    (void *, void *, void *, const size_t *, const size_t *, size_t, uint32_t, void *const *,      \
+     void **))                                                                                     \
+  X(int32_t, clEnqueueCopyBufferToImage, 55,                                                       \
+    (void *, void *, void *, size_t, const size_t *, const size_t *, uint32_t, void *const *,      \
+     void **))                                                                                     \
+  X(void *, clCreateImage, 96, (void *, uint64_t, const void *, const void *, void *, int32_t *))
+#define GPU_OPENCL_GL_FUNCTIONS(X)                                                                 \
+  X(int32_t, clReleaseContext, 7, (void *))                                                        \
+  X(int32_t, clGetContextInfo, 8, (void *, uint32_t, size_t, void *, size_t *))                    \
+  X(void *, clCreateFromGLBuffer, 66, (void *, uint64_t, uint32_t, int32_t *))                     \
+  X(int32_t, clEnqueueAcquireGLObjects, 72,                                                        \
+    (void *, uint32_t, void *const *, uint32_t, void *const *, void **))                           \
+  X(int32_t, clEnqueueReleaseGLObjects, 73,                                                        \
+    (void *, uint32_t, void *const *, uint32_t, void *const *, void **))
+
+#define GPU_OPENCL_ALL_FUNCTIONS(X)                                                                \
+  GPU_OPENCL_FUNCTIONS(X) GPU_OPENCL_IMAGE_FUNCTIONS(X) GPU_OPENCL_GL_FUNCTIONS(X)
+
+/* cl_image_format */
+typedef struct {
+  uint32_t image_channel_order, image_channel_data_type;
+} gpu_opencl_format;
+
+/* cl_image_desc */
+typedef struct {
+  uint32_t image_type;
+  size_t image_width, image_height, image_depth, image_array_size, image_row_pitch,
+      image_slice_pitch;
+  uint32_t num_mip_levels, num_samples;
+  void *buffer;
+} gpu_opencl_extent;
 
 #define GPU_CLBLAST_CONSTANTS(X)                                                                   \
   X(CLBlastLayoutRowMajor, 101) X(CLBlastTransposeNo, 111) X(CLBlastTransposeYes, 112)

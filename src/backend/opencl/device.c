@@ -59,10 +59,22 @@ static void name_vendor(gpu_device *device) {
       snprintf(device->vendor, sizeof device->vendor, "%s", known[i].name);
 }
 
-static void read_extensions(gpu_device *device) {
+#define AND_HAS(result, name, position, parameters) &&own->cl.name
+
+static void read_image_sizes(gpu_device *device) {
   const gpu_opencl_device *own = device->native;
+  if (!(integer(own, CL_DEVICE_IMAGE_SUPPORT) GPU_OPENCL_IMAGE_FUNCTIONS(AND_HAS))) return;
+  for (uint32_t d = 0; d < 3; d++) {
+    device->max_image[0][d] = d < 2 ? (size_t)integer(own, CL_DEVICE_IMAGE2D_MAX_WIDTH + d) : 1;
+    device->max_image[1][d] = (size_t)integer(own, CL_DEVICE_IMAGE3D_MAX_WIDTH + d);
+  }
+}
+
+static void read_extensions(gpu_device *device) {
+  gpu_opencl_device *own = device->native;
   char extensions[TEXT_SIZE];
   text(own, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
+  own->has_gl = strstr(extensions, "cl_khr_gl_sharing") GPU_OPENCL_GL_FUNCTIONS(AND_HAS);
   device->f64 = strstr(extensions, "cl_khr_fp64") != NULL;
   device->atomics64 = strstr(extensions, "cl_khr_int64_base_atomics") != NULL;
   if (strstr(extensions, "cl_nv_device_attribute_query")) {
@@ -94,6 +106,7 @@ static void read_extensions(gpu_device *device) {
 static void note_habits(gpu_device *device, const char *platform) {
   gpu_opencl_device *own = device->native;
   own->has_timer = integer(own, CL_DEVICE_PROFILING_TIMER_RESOLUTION) != 0;
+  own->garbles_halves = strstr(platform, "Portable Computing Language") != NULL;
   if (strstr(device->driver, "rusticl 22.")) {
     own->understated_group = 32;
     own->skips_flushed = true;
@@ -149,6 +162,7 @@ static bool describe(gpu_device *device, const char *platform, gpu_error *error)
   bytes(own, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes, sizeof sizes);
   memcpy(device->max_group, sizes, sizeof device->max_group);
   read_extensions(device);
+  read_image_sizes(device);
   note_habits(device, platform);
   if (device->subgroup_size == 0)
     device->subgroup_size = (size_t)integer(own, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);

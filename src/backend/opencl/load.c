@@ -13,8 +13,9 @@
 
 #define SYMBOL(result, name, position, parameters) {#name, offsetof(gpu_opencl_functions, name)},
 #define POSITION(result, name, position, parameters) position,
-static const gpu_symbol symbols[] = {GPU_OPENCL_FUNCTIONS(SYMBOL)};
-static const int positions[] = {GPU_OPENCL_FUNCTIONS(POSITION)};
+static const gpu_symbol symbols[] = {GPU_OPENCL_ALL_FUNCTIONS(SYMBOL)};
+static const int positions[] = {GPU_OPENCL_ALL_FUNCTIONS(POSITION)};
+static const size_t needed = sizeof(int[]){GPU_OPENCL_FUNCTIONS(POSITION)} / sizeof(int);
 
 typedef void *(GPU_CALL *extension_finder)(const char *);
 typedef void *(GPU_CALL *function_finder)(void *, const char *);
@@ -104,7 +105,9 @@ static bool open_source(loading *state, const char *source, gpu_opencl_functions
   void *entry = gpu_os_library_symbol(library, is_loader ? "clGetPlatformIDs"
                                                          : "clGetExtensionFunctionAddress");
   if (is_loader) {
-    if (!gpu_symbols_load(library, symbols, GPU_COUNT(symbols), cl, error)) return false;
+    if (!gpu_symbols_load(library, symbols, needed, cl, error)) return false;
+    gpu_error ignored;
+    gpu_symbols_load(library, symbols + needed, GPU_COUNT(symbols) - needed, cl, &ignored);
   } else {
     memcpy(find, &entry, sizeof entry);
     if (*find) extension(*find, "clIcdGetPlatformIDsKHR", &cl->clGetPlatformIDs);

@@ -5,10 +5,12 @@
 #include "backend/opencl/check.h"
 #include "backend/opencl/clblast.h"
 #include "backend/opencl/device.h"
+#include "backend/opencl/image.h"
 #include "backend/opencl/launch.h"
 #include "backend/opencl/load.h"
 #include "backend/opencl/memory.h"
 #include "backend/opencl/program.h"
+#include "backend/opencl/sharing.h"
 #include "backend/opencl/stream.h"
 
 static bool open_device(gpu_device *device, gpu_error *error) {
@@ -63,6 +65,16 @@ const gpu_backend gpu_opencl = {.name = "opencl",
                                 .function_close = gpu_opencl_function_close,
                                 .launch = gpu_opencl_launch,
                                 .launch_timed = gpu_opencl_launch_timed,
+                                .image_create = gpu_opencl_image_create,
+                                .image_destroy = gpu_opencl_image_destroy,
+                                .image_copy = gpu_opencl_image_copy,
+                                .sampler_create = gpu_opencl_sampler_create,
+                                .sampler_destroy = gpu_opencl_sampler_destroy,
+                                .gl_adopt = gpu_opencl_gl_adopt,
+                                .gl_register = gpu_opencl_gl_register,
+                                .gl_unregister = gpu_opencl_gl_unregister,
+                                .gl_copy = gpu_opencl_gl_copy,
+                                .disown = gpu_opencl_disown,
                                 .adopt = gpu_opencl_adopt,
                                 .holds = gpu_opencl_holds,
                                 .matmul = gpu_opencl_matmul,

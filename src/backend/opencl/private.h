@@ -15,7 +15,7 @@ enum { GPU_OPENCL_DEVICE_ATTRIBUTES(GPU_OPENCL_ATTRIBUTE) };
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define GPU_OPENCL_POINTER(result, name, position, parameters) result(GPU_CALL *name) parameters;
 typedef struct {
-  GPU_OPENCL_FUNCTIONS(GPU_OPENCL_POINTER)
+  GPU_OPENCL_ALL_FUNCTIONS(GPU_OPENCL_POINTER)
 } gpu_opencl_functions;
 
 typedef struct {
@@ -25,8 +25,12 @@ typedef struct {
    */
   size_t understated_group;
   bool has_timer;
+  bool has_gl;      /* it advertises cl_khr_gl_sharing, and has the functions */
+  bool made_for_gl; /* it is an adopted copy, whose context is ours to release */
   /* The clFinish of Mesa 22's Rusticl waits only if a command has not been flushed yet. */
   bool skips_flushed;
+  /* PoCL 3 lists images of one half, and reads and writes them as if they had other elements. */
+  bool garbles_halves;
   /* AMD's driver has 32 bits for the items of a dimension, and checks that only beside a group. */
   bool narrow_range;
 } gpu_opencl_device;

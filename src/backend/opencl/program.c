@@ -34,6 +34,12 @@ static bool report_parameter(const gpu_opencl_functions *cl, void *kernel, uint3
                                           questions[i].answer, NULL);
     if (!gpu_opencl_check(code, "clGetKernelArgInfo", error)) return false;
   }
+  if (strstr(type, "image")) {
+    uint32_t access = 0;
+    cl->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access,
+                           NULL);
+    if (access == CL_KERNEL_ARG_ACCESS_READ_ONLY) qualifiers |= CL_KERNEL_ARG_TYPE_CONST;
+  }
   bool constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
   gpu_text_format(report, "parameter\t%s\t%s\t%s\t%s\n", name, type,
                   constant || space == CL_KERNEL_ARG_ADDRESS_GLOBAL ? "global"

@@ -24,6 +24,24 @@
     HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                                                      \
   X(TWIN_FUNCTION_SHARED_BYTES, 1, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,                            \
     HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)                                                          \
+  X(TWIN_FORMAT_U8, 1, CU_AD_FORMAT_UNSIGNED_INT8, HIP_AD_FORMAT_UNSIGNED_INT8)                    \
+  X(TWIN_FORMAT_U16, 2, CU_AD_FORMAT_UNSIGNED_INT16, HIP_AD_FORMAT_UNSIGNED_INT16)                 \
+  X(TWIN_FORMAT_U32, 3, CU_AD_FORMAT_UNSIGNED_INT32, HIP_AD_FORMAT_UNSIGNED_INT32)                 \
+  X(TWIN_FORMAT_I8, 8, CU_AD_FORMAT_SIGNED_INT8, HIP_AD_FORMAT_SIGNED_INT8)                        \
+  X(TWIN_FORMAT_I16, 9, CU_AD_FORMAT_SIGNED_INT16, HIP_AD_FORMAT_SIGNED_INT16)                     \
+  X(TWIN_FORMAT_I32, 10, CU_AD_FORMAT_SIGNED_INT32, HIP_AD_FORMAT_SIGNED_INT32)                    \
+  X(TWIN_FORMAT_F16, 16, CU_AD_FORMAT_HALF, HIP_AD_FORMAT_HALF)                                    \
+  X(TWIN_FORMAT_F32, 32, CU_AD_FORMAT_FLOAT, HIP_AD_FORMAT_FLOAT)                                  \
+  X(TWIN_ARRAY_SURFACE, 2, CUDA_ARRAY3D_SURFACE_LDST, hipArraySurfaceLoadStore)                    \
+  X(TWIN_RESOURCE_ARRAY, 0, CU_RESOURCE_TYPE_ARRAY, HIP_RESOURCE_TYPE_ARRAY)                       \
+  X(TWIN_ADDRESS_WRAP, 0, CU_TR_ADDRESS_MODE_WRAP, HIP_TR_ADDRESS_MODE_WRAP)                       \
+  X(TWIN_ADDRESS_CLAMP, 1, CU_TR_ADDRESS_MODE_CLAMP, HIP_TR_ADDRESS_MODE_CLAMP)                    \
+  X(TWIN_ADDRESS_MIRROR, 2, CU_TR_ADDRESS_MODE_MIRROR, HIP_TR_ADDRESS_MODE_MIRROR)                 \
+  X(TWIN_ADDRESS_BORDER, 3, CU_TR_ADDRESS_MODE_BORDER, HIP_TR_ADDRESS_MODE_BORDER)                 \
+  X(TWIN_FILTER_POINT, 0, CU_TR_FILTER_MODE_POINT, HIP_TR_FILTER_MODE_POINT)                       \
+  X(TWIN_FILTER_LINEAR, 1, CU_TR_FILTER_MODE_LINEAR, HIP_TR_FILTER_MODE_LINEAR)                    \
+  X(TWIN_READ_AS_INTEGER, 1, CU_TRSF_READ_AS_INTEGER, HIP_TRSF_READ_AS_INTEGER)                    \
+  X(TWIN_NORMALIZED, 2, CU_TRSF_NORMALIZED_COORDINATES, HIP_TRSF_NORMALIZED_COORDINATES)           \
   X(TWIN_RTC_OUT_OF_MEMORY, 1, NVRTC_ERROR_OUT_OF_MEMORY, HIPRTC_ERROR_OUT_OF_MEMORY)
 
 /* X(our name, CUDA's name, HIP's name, parameters). Each returns 0 or an error's number. */
@@ -90,6 +108,57 @@ typedef struct {
   X(capture_end, cuStreamEndCapture, hipStreamEndCapture, (void *, void **))                       \
   X(graph_add_graph, cuGraphAddChildGraphNode, hipGraphAddChildGraphNode,                          \
     (void **, void *, void *const *, size_t, void *))
+
+/* CUDA_ARRAY3D_DESCRIPTOR. A depth of 0 makes an array of two dimensions. */
+typedef struct {
+  size_t Width, Height, Depth;
+  int Format;
+  unsigned NumChannels, Flags;
+} gpu_twin_array;
+
+/* CUDA_RESOURCE_DESC, for an array. hipResourceDesc starts in the same way. */
+typedef struct {
+  int resType;
+  union {
+    void *array;
+    int reserved[32];
+  } res;
+  unsigned flags;
+} gpu_twin_resource;
+
+/* CUDA_TEXTURE_DESC */
+typedef struct {
+  int addressMode[3], filterMode;
+  unsigned flags;
+  int unused[21]; /* mipmaps, and a border that is zero */
+} gpu_twin_sampling;
+
+/* A driver that lacks these has no images. A texture or a surface object has 64 bits. */
+#define GPU_TWIN_IMAGE_FUNCTIONS(X)                                                                \
+  X(array_create, cuArray3DCreate_v2, hipArray3DCreate, (void **, const void *))                   \
+  X(array_destroy, cuArrayDestroy, hipArrayDestroy, (void *))                                      \
+  X(texture_create, cuTexObjectCreate, hipTexObjectCreate,                                         \
+    (uint64_t *, const void *, const void *, const void *))                                        \
+  X(texture_destroy, cuTexObjectDestroy, hipTexObjectDestroy, (uint64_t))
+
+/* One that lacks these cannot write to images in a kernel. */
+#define GPU_TWIN_SURFACE_FUNCTIONS(X)                                                              \
+  X(surface_create, cuSurfObjectCreate, hipCreateSurfaceObject, (uint64_t *, const void *))        \
+  X(surface_destroy, cuSurfObjectDestroy, hipDestroySurfaceObject, (uint64_t))
+
+/* One that lacks these cannot share with OpenGL. */
+#define GPU_TWIN_GL_FUNCTIONS(X)                                                                   \
+  X(register_buffer, cuGraphicsGLRegisterBuffer, hipGraphicsGLRegisterBuffer,                      \
+    (void **, unsigned, unsigned))                                                                 \
+  X(register_image, cuGraphicsGLRegisterImage, hipGraphicsGLRegisterImage,                         \
+    (void **, unsigned, unsigned, unsigned))                                                       \
+  X(unregister, cuGraphicsUnregisterResource, hipGraphicsUnregisterResource, (void *))             \
+  X(map, cuGraphicsMapResources, hipGraphicsMapResources, (int, void **, void *))                  \
+  X(unmap, cuGraphicsUnmapResources, hipGraphicsUnmapResources, (int, void **, void *))            \
+  X(mapped_address, cuGraphicsResourceGetMappedPointer_v2, hipGraphicsResourceGetMappedPointer,    \
+    (uintptr_t *, size_t *, void *))                                                               \
+  X(mapped_array, cuGraphicsSubResourceGetMappedArray, hipGraphicsSubResourceGetMappedArray,       \
+    (void **, void *, unsigned, unsigned))
 
 #define GPU_TWIN_RTC_FUNCTIONS(X)                                                                  \
   X(version, nvrtcVersion, hiprtcVersion, (int *, int *))                                          \

@@ -74,6 +74,11 @@ static bool describe(gpu_device *device, const gpu_twin_attributes *numbers, gpu
     if (device->max_group[d] == 0 || device->max_groups[d] == 0 || device->max_group_size == 0)
       return gpu_fail(error, GPU_DRIVER_ERROR, "the driver gives no limits for a launch");
   }
+  for (int d = 0; gpu_twin_driver_of(device)->has_images && d < 3; d++) {
+    device->max_image[0][d] =
+        d < 2 ? (size_t)gpu_twin_attribute(device, numbers->max_width_2d + d) : 1;
+    device->max_image[1][d] = (size_t)gpu_twin_attribute(device, numbers->max_width_3d + d);
+  }
   gpu_device_set_pci(device, (unsigned)gpu_twin_attribute(device, numbers->pci_domain),
                      (unsigned)gpu_twin_attribute(device, numbers->pci_bus),
                      (unsigned)gpu_twin_attribute(device, numbers->pci_slot));

@@ -48,7 +48,10 @@ typedef struct gpu_twin_driver {
   GPU_TWIN_FUNCTIONS(GPU_TWIN_POINTER)
   GPU_TWIN_GRAPH_FUNCTIONS(GPU_TWIN_POINTER)
   GPU_TWIN_CAPTURE_FUNCTIONS(GPU_TWIN_POINTER)
-  bool has_graphs, captures;
+  GPU_TWIN_IMAGE_FUNCTIONS(GPU_TWIN_POINTER)
+  GPU_TWIN_SURFACE_FUNCTIONS(GPU_TWIN_POINTER)
+  GPU_TWIN_GL_FUNCTIONS(GPU_TWIN_POINTER)
+  bool has_graphs, captures, has_images, has_surfaces, has_gl;
   /* Makes the device current. `leave` gets what `enter` put in `saved`, unless that is -1. */
   int (*enter)(const gpu_twin_device *device, int *saved);
   void (*leave)(int saved);
@@ -62,6 +65,11 @@ typedef struct gpu_twin_driver {
   void (*reach)(const gpu_twin_device *to, const gpu_twin_device *from);
   int (*copy_peer)(const gpu_twin_device *to, uintptr_t target, const gpu_twin_device *from,
                    uintptr_t source, size_t bytes, void *stream);
+  /* Queues a copy of a whole array from dense memory if `inward`, and else to it. */
+  int (*copy_array)(void *array, const gpu_image_format *format, uintptr_t memory, bool inward,
+                    void *stream);
+  /* Optional: with the device current, whether it may be asked to share with that context. */
+  bool (*meet_gl)(const gpu_device *device, const gpu_gl_handles *gl, gpu_error *error);
   /* Optional: `launch` with a gpu_twin_grid first, which NVIDIA's driver takes a little faster. */
   int(GPU_CALL *launch_grid)(const void *grid, void *function, void **values, void **extra);
   /* Optional: lets a function use this much dynamic shared memory. */
@@ -84,6 +92,7 @@ typedef struct {
   int integrated, compute_units, max_group_size, subgroup_size, shared_memory;
   int max_group_x, max_groups_x; /* y and z follow */
   int pci_domain, pci_bus, pci_slot;
+  int max_width_2d, max_width_3d; /* of an image; the height and the depth follow */
 } gpu_twin_attributes;
 
 /* True for 0; otherwise fills `error` about the call. */
@@ -165,17 +174,32 @@ bool gpu_twin_graph_launch(const gpu_device *, void *, void *, gpu_error *);
 void gpu_twin_graph_destroy(const gpu_device *, void *);
 bool gpu_twin_copy_peer(const gpu_device *, void *, gpu_memory, const gpu_device *, gpu_memory,
                         size_t, gpu_error *);
+bool gpu_twin_image_create(const gpu_device *, void *, gpu_image *, gpu_error *);
+void gpu_twin_image_destroy(const gpu_device *, const gpu_image *);
+bool gpu_twin_image_copy(const gpu_device *, void *, const gpu_image *, gpu_memory, bool,
+                         gpu_error *);
+bool gpu_twin_gl_register(const gpu_device *, const gpu_gl_handles *, gpu_gl_resource *,
+                          gpu_error *);
+void gpu_twin_gl_unregister(const gpu_device *, const gpu_gl_resource *);
+bool gpu_twin_gl_copy(const gpu_device *, void *, const gpu_gl_resource *, gpu_memory, size_t, bool,
+                      gpu_error *);
 void gpu_twin_disown(const gpu_device *);
 bool gpu_twin_matmul(const gpu_device *, void *, const gpu_product *, gpu_error *);
 bool gpu_twin_find_blas(const gpu_device *, char[GPU_PATH_SIZE], gpu_error *);
 bool gpu_twin_global(const gpu_device *, void *, const char *, void **, size_t *, gpu_error *);
 
-#define GPU_TWIN_SLOTS                                                                             \
+/* The arguments are the vendor's further capabilities. */
+#define GPU_TWIN_SLOTS(...)                                                                        \
   .has = {.addresses = true,                                                                       \
           .offset_arguments = true,                                                                \
           .pinned_arguments = true,                                                                \
           .instant_allocation = true,                                                              \
-          .timed_streams = true},                                                                  \
+          .timed_streams = true,                                                                   \
+          .gl_order = true,                                                                        \
+          __VA_ARGS__},                                                                            \
+  .image_create = gpu_twin_image_create, .image_destroy = gpu_twin_image_destroy,                  \
+  .image_copy = gpu_twin_image_copy, .gl_register = gpu_twin_gl_register,                          \
+  .gl_unregister = gpu_twin_gl_unregister, .gl_copy = gpu_twin_gl_copy,                            \
   .find_compiler = gpu_twin_find_compiler, .free_memory = gpu_twin_free_memory,                    \
   .allocate = gpu_twin_allocate, .release = gpu_twin_release, .upload = gpu_twin_upload,           \
   .download = gpu_twin_download, .copy = gpu_twin_copy, .fill = gpu_twin_fill,                     \

@@ -43,6 +43,7 @@ gpu_block *gpu_block_create(gpu_context *context, gpu_error *error) {
 
 void gpu_block_retire(gpu_block *block) {
   gpu_context *context = block->context;
+  if (block->image) free(block->image);
   *block = (gpu_block){context, .generation = block->generation, .next_free = context->spare_blocks,
                        .next = block->next};
   context->spare_blocks = block;
@@ -50,7 +51,11 @@ void gpu_block_retire(gpu_block *block) {
 
 void gpu_block_release(const gpu_block *block) {
   const gpu_context *context = block->context;
-  context->backend->release(context->device, context->stream->handle, block->handle, block->pinned);
+  if (block->image)
+    context->backend->image_destroy(context->device, block->image);
+  else
+    context->backend->release(context->device, context->stream->handle, block->handle,
+                              block->pinned);
 }
 
 gpu_block *gpu_pool_wrap(gpu_context *context, void *handle, size_t bytes, gpu_error *error) {
@@ -80,8 +85,9 @@ static void cache(gpu_block *block) {
   int index = gpu_size_class(block->size, &rounded);
   /* An unrounded block can serve only the class below its own. */
   if (block->size < rounded && block->size < block->context->device->max_allocation) index--;
-  block->next_free = pool->free[index];
-  pool->free[index] = block;
+  gpu_block **list = block->image ? &pool->images : &pool->free[index];
+  block->next_free = *list;
+  *list = block;
   pool->cached += block->size;
   block->share = (gpu_share){0};
 }
@@ -149,6 +155,7 @@ void gpu_pool_close(gpu_context *context, bool may_release) {
     context->blocks = block->next;
     if (may_release && block->handle && !block->module && !block->share.foreign)
       gpu_block_release(block);
+    free(block->image);
     free(block);
   }
 }

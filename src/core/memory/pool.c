@@ -5,19 +5,26 @@
 #include "core/device/context.h"
 #include "core/wait.h"
 
+#include <string.h>
+
 #define LEAST_SLACK ((uint64_t)64 << 20)
 #define FEW 4
 #define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
+#define IMAGE_CANDIDATES 64
+#define LEAST_IMAGE                                                                                \
+  16384 /* what an image counts for, so that its objects in the driver do not pile up */
 
-/* Releases cached blocks, the largest first, until at most `keep` bytes are left. */
+/* Releases cached blocks, images and then the largest first, until at most `keep` bytes are left.
+ */
 static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_error *error) {
   /* Releasing needs a wait, so it is left until the recording is over. */
   if (pool->cached <= keep || gpu_session_recording(context->session)) return true;
   if (!gpu_context_finish(context, error)) return false;
-  for (int index = GPU_SIZE_CLASSES - 1; index >= 0; index--) {
-    while (pool->free[index] && pool->cached > keep) {
-      gpu_block *block = pool->free[index];
-      pool->free[index] = block->next_free;
+  for (int index = GPU_SIZE_CLASSES; index >= 0; index--) {
+    gpu_block **list = index == GPU_SIZE_CLASSES ? &pool->images : &pool->free[index];
+    while (*list && pool->cached > keep) {
+      gpu_block *block = *list;
+      *list = block->next_free;
       pool->cached -= block->size;
       gpu_block_release(block);
       gpu_block_retire(block);
@@ -90,15 +97,19 @@ static bool prepare(gpu_block *block, gpu_error *error) {
           gpu_context_failed(context, error));
 }
 
-static GPU_RARE gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t size,
-                                    gpu_error *error) {
+/* The record for `size` bytes that the driver is about to be asked for. */
+static gpu_block *admit(gpu_context *context, gpu_pool *pool, size_t size, gpu_error *error) {
   /* A CPU's driver hands out more than there is, until the system kills the process. */
   if (context->device->type == GPU_TYPE_CPU && held(context) + size > context->device->memory) {
     gpu_error_set(error, GPU_OUT_OF_MEMORY, "the device is full");
     return NULL;
   }
-  gpu_block *block =
-      make_room(context, pool, size, error) ? gpu_block_create(context, error) : NULL;
+  return make_room(context, pool, size, error) ? gpu_block_create(context, error) : NULL;
+}
+
+static GPU_RARE gpu_block *allocate(gpu_context *context, gpu_pool *pool, size_t size,
+                                    gpu_error *error) {
+  gpu_block *block = admit(context, pool, size, error);
   if (!block) return NULL;
   void *mapped = NULL;
   if (!context->backend->allocate(context->device, context->stream->handle, size, &block->handle,
@@ -141,6 +152,14 @@ static gpu_block **choose_cached(const gpu_context *context, gpu_block **first) 
   return first;
 }
 
+static gpu_block *hand_out(gpu_pool *pool, gpu_block *block) {
+  pool->used += block->size;
+  pool->peak = gpu_larger(pool->peak, pool->used);
+  block->holders = 1;
+  block->stamp = ++block->context->clock;
+  return block;
+}
+
 gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu_error *error) {
   uint64_t largest = context->device->max_allocation;
   if (bytes > largest) {
@@ -167,11 +186,49 @@ gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu
       block = allocate(context, pool, bytes, error);
     if (!block) return refuse(context, bytes, error);
   }
-  pool->used += block->size;
-  pool->peak = gpu_larger(pool->peak, pool->used);
-  block->holders = 1;
-  block->stamp = ++context->clock;
+  return hand_out(pool, block);
+}
+
+static gpu_block *allocate_image(gpu_context *context, const gpu_image_format *format, size_t size,
+                                 gpu_error *error) {
+  gpu_block *block = admit(context, &context->pool, size, error);
+  if (!block) return NULL;
+  block->image = gpu_allocate(sizeof *block->image, error);
+  if (block->image) block->image->format = *format;
+  if (!block->image || !(context->backend->image_create(context->device, context->stream->handle,
+                                                        block->image, error) ||
+                         gpu_context_failed(context, error))) {
+    gpu_block_retire(block);
+    return NULL;
+  }
+  context->pool.capacity = 0;
+  block->handle = block->image->handle;
+  block->size = size;
+  context->stream->queued++; /* making it may have queued work, which its first use must follow */
+  gpu_block_use(block, true, error);
   return block;
+}
+
+static bool same_format(const gpu_image_format *a, const gpu_image_format *b) {
+  return a->type == b->type && a->dimensions == b->dimensions && a->channels == b->channels &&
+         memcmp(a->size, b->size, sizeof a->size) == 0;
+}
+
+gpu_block *gpu_pool_take_image(gpu_context *context, const gpu_image_format *format,
+                               gpu_error *error) {
+  gpu_pool *pool = &context->pool;
+  size_t bytes = gpu_image_bytes(format), size = gpu_larger(bytes, LEAST_IMAGE);
+  if (!within_limits(context, size, error)) return refuse(context, bytes, error);
+  gpu_block **link = &pool->images;
+  for (int i = 0; *link && i < IMAGE_CANDIDATES; i++, link = &(*link)->next_free) {
+    gpu_block *block = *link;
+    if (!same_format(&block->image->format, format)) continue;
+    *link = block->next_free;
+    pool->cached -= block->size;
+    return hand_out(pool, block);
+  }
+  gpu_block *block = allocate_image(context, format, size, error);
+  return block ? hand_out(pool, block) : refuse(context, bytes, error);
 }
 
 static bool outgrows(const gpu_pool *pool, size_t bytes, uint64_t slack) {

@@ -7,6 +7,10 @@
 /* A block of at least `bytes` with one holder. Its contents are undefined. */
 gpu_block *gpu_pool_take(gpu_context *context, gpu_pool *pool, size_t bytes, gpu_error *error);
 
+/* The same for an image, as the backend's `image_create` takes its format. */
+gpu_block *gpu_pool_take_image(gpu_context *context, const gpu_image_format *format,
+                               gpu_error *error);
+
 /* Waits for queued work, then gives all cached memory back to the driver. */
 bool gpu_pool_trim(gpu_context *context, gpu_error *error);
 

@@ -122,6 +122,18 @@ static bool copy_through_scratch(gpu_range to, gpu_range from, gpu_error *error)
   return ok;
 }
 
+static GPU_RARE bool copy_image(gpu_range to, gpu_range from, gpu_error *error) {
+  gpu_context *context = to.block->context;
+  bool inward = to.block->image != NULL;
+  return gpu_command_begin(context, (gpu_use[]){{to.block, true}, {from.block, false}}, 2, error) &&
+         gpu_command_end(context,
+                         context->backend->image_copy(context->device, context->stream->handle,
+                                                      (inward ? to : from).block->image,
+                                                      gpu_range_memory(inward ? from : to), inward,
+                                                      error),
+                         "copy", to.bytes, error);
+}
+
 /* The CPU copies, since one side is pinned and the other is not of its device. */
 static bool copy_on_cpu(gpu_range to, gpu_range from, gpu_error *error) {
   char *address = from.block->pinned ? settled(from, false, error) : settled(to, true, error);
@@ -139,6 +151,7 @@ bool gpu_copy(gpu_range to, gpu_range from, gpu_error *error) {
   if (!together) return copy_between_devices(to, from, error);
   gpu_block_route(to.block);
   gpu_block_route(from.block);
+  if (to.block->image || from.block->image) return copy_image(to, from, error);
   if (to.block->pinned) return queue_download(to.block->pinned + to.offset, to.block, from, error);
   if (from.block->pinned)
     return queue_upload(to, from.block->pinned + from.offset, from.block, error);

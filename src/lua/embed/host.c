@@ -40,6 +40,9 @@ void luagpu_setlimits(lua_State *L, const luagpu_Limits *limits) {
   gpu_state *state = gpu_host_state(L);
   luagpu_Limits own = {0};
   if (limits) read_struct(L, &own, sizeof own, limits, "luagpu_Limits");
+  if (own.reserved)
+    gpu_lua_fail(L, GPU_NOT_SUPPORTED,
+                 "the luagpu_Limits sets a field that gpu " GPU_VERSION " lacks");
   if (own.loop_steps > INT64_MAX) own.loop_steps = INT64_MAX;
   if (own.loop_steps && !own.work_items) own.work_items = USUAL_WORK_ITEMS;
   state->limits = own;

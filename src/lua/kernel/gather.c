@@ -1,6 +1,7 @@
 #include "lua/kernel/gather.h"
 
 #include "lua/complex.h"
+#include "lua/texture/object.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -204,6 +205,15 @@ static GPU_RARE bool visit_strided(gathering *self, gpu_read *read, int index) {
   return true;
 }
 
+static GPU_RARE bool visit_texture(gathering *self, gpu_read *read, int index) {
+  const gpu_texture *texture = gpu_lua_test(self->L, self->state, index, GPU_SLOT_TEXTURE);
+  if (!texture || texture->form != read->form || !gpu_buffer_is_live(&texture->texels) ||
+      texture->texels.block->context != self->plan->context)
+    return false;
+  read->buffer = &texture->texels;
+  return take_shape(self, read, &texture->texels.layout);
+}
+
 static void store_float(const gathering *self, int64_t *word, double value) {
   float narrow = (float)value;
   if (self->plan->doubles)
@@ -261,6 +271,7 @@ static inline bool visit(gathering *self, gpu_read *read, int index, size_t reco
     return visit_buffer(self, read, index) && (read->extent == 1 || has_lengths(self, read));
   case GPU_CLASS_STRIDED: return visit_strided(self, read, index) && has_lengths(self, read);
   case GPU_CLASS_CHOICE: return visit_choice(self, read, index, record);
+  case GPU_CLASS_TEXTURE: return visit_texture(self, read, index);
   case GPU_CLASS_SHAPE:
     return take_shape(self, read, gpu_lua_test(L, self->state, index, GPU_SLOT_SHAPE));
   default: return true;

@@ -1,8 +1,8 @@
 #include "lua/kernel/kernel.h"
 
-#include "lua/buffer/buffer.h"
 #include "lua/event.h"
 #include "lua/planner/planner.h"
+#include "lua/texture/object.h"
 
 #include <string.h>
 
@@ -36,8 +36,8 @@ static int position_of(const char *name, const char *const *names) {
 }
 
 static void read_parameter(lua_State *L, gpu_parameter *parameter) {
-  static const char *const kinds[] = {"scalar", "vector", "boolean", "struct",
-                                      "buffer", "local",  NULL};
+  static const char *const kinds[] = {"scalar", "vector", "boolean", "struct",  "buffer",
+                                      "local",  "image",  "sampler", "texture", NULL};
   parameter->kind = (gpu_parameter_kind)position_of(get_text(L, "kind"), kinds);
   parameter->type = (gpu_type)position_of(get_text(L, "type"), gpu_type_names);
   parameter->lanes = (int)get_size(L, "lanes");
@@ -148,7 +148,7 @@ static int compile_ahead(lua_State *L) {
   const gpu_kernel_object *object = gpu_lua_check(L, state, 1, GPU_SLOT_KERNEL);
   gpu_context *context = object->origin.home;
   for (int index = lua_gettop(L); object->origin.follows_buffers && index > 2; index--) {
-    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
+    const gpu_buffer *buffer = gpu_lua_test_memory(L, state, index);
     if (buffer && buffer->block) context = buffer->block->context;
   }
   lua_getiuservalue(L, 1, PROGRAM);

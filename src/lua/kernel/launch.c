@@ -6,6 +6,8 @@
 #include "lua/buffer/buffer.h"
 #include "lua/buffer/element.h"
 #include "lua/buffer/tape.h"
+#include "lua/kernel/images.h"
+#include "lua/texture/object.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -288,7 +290,7 @@ static GPU_RARE gpu_kernel *place(lua_State *L, gpu_state *state) {
   const gpu_program *origin = &((const gpu_kernel_object *)lua_touserdata(L, KERNEL))->origin;
   gpu_context *context = origin->home;
   for (int index = lua_gettop(L); origin->follows_buffers && index >= FIRST_ARGUMENT; index--) {
-    const gpu_buffer *buffer = gpu_lua_test(L, state, index, GPU_SLOT_BUFFER);
+    const gpu_buffer *buffer = gpu_lua_test_memory(L, state, index);
     if (buffer && buffer->block) context = buffer->block->context;
   }
   return gpu_lua_kernel_on(L, state, KERNEL, context);
@@ -299,6 +301,12 @@ static GPU_RARE bool place_and_read(call *self, int i, const gpu_kernel *kernel)
   bool moves = !self->placed && place(self->L, gpu_lua_any_state(self->L)) != kernel;
   self->placed = true;
   if (moves) return false;
+  if (kernel->parameters[i].kind >= GPU_PARAMETER_IMAGE) {
+    gpu_lua_read_image(
+        self->L, kernel, &kernel->parameters[i], FIRST_ARGUMENT + i, FIRST_ARGUMENT + i - 1,
+        (gpu_argument_place){&self->arguments[i], &self->blocks[i], &self->scalars[i]});
+    return true;
+  }
   self->arguments[i] = read_other(self, FIRST_ARGUMENT + i, kernel);
   self->blocks[i] = NULL;
   return true;

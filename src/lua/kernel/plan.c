@@ -43,8 +43,9 @@ static int get_length(lua_State *L, const char *key) {
 static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   static const char *const steps[] = {"argument", "upvalue", "bound",  "field",
                                       "element",  "option",  "length", NULL};
-  static const char *const classes[] = {"nil",    "boolean", "integer", "float", "complex", "table",
-                                        "buffer", "strided", "shape",   "same",  "choice",  NULL};
+  static const char *const classes[] = {"nil",   "boolean", "integer", "float", "complex",
+                                        "table", "buffer",  "strided", "shape", "texture",
+                                        "same",  "choice",  NULL};
   read->step = (gpu_read_step)get_choice(L, "step", steps);
   read->expected = (gpu_read_class)get_choice(L, "class", classes);
   read->type = (gpu_type)get_choice(L, "type", gpu_type_names);
@@ -61,6 +62,7 @@ static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   read->same = get_int(L, "same");
   read->ends = get_int(L, "ends");
   read->rank = get_int(L, "rank");
+  read->form = get_int(L, "form");
   read->word = get_int(L, "word");
   read->state = get_int(L, "state");
   read->length = get_int(L, "length");

@@ -51,6 +51,7 @@ typedef enum {
   GPU_CLASS_BUFFER,
   GPU_CLASS_STRIDED,
   GPU_CLASS_SHAPE,
+  GPU_CLASS_TEXTURE,
   GPU_CLASS_SAME,
   GPU_CLASS_CHOICE
 } gpu_read_class;
@@ -72,6 +73,7 @@ typedef struct {
   lua_Integer least, most;
   gpu_type type;
   int rank;
+  int form;                                          /* of a texture */
   int word, state, length, start, identity, entries; /* where these go, or -1 */
   int words;                                         /* in the record of one element */
   const gpu_buffer *buffer;                          /* as last read */

@@ -3,6 +3,7 @@
 #include "lua/buffer/buffer.h"
 #include "lua/complex.h"
 #include "lua/planner/intrinsics.h"
+#include "lua/texture/object.h"
 
 #include <string.h>
 
@@ -47,6 +48,16 @@ static void describe_buffer(lua_State *L, const gpu_buffer *buffer) {
   }
 }
 
+static void describe_texture(lua_State *L, const gpu_texture *texture) {
+  describe_buffer(L, &texture->texels);
+  gpu_lua_set_integer(L, "form", (uint64_t)texture->form);
+  gpu_lua_set_integer(L, "channels", (uint64_t)texture->format.channels);
+  gpu_lua_set_text(L, "edge", gpu_edge_names[texture->sampler.edge]);
+  gpu_lua_set_boolean(L, "linear", texture->sampler.linear);
+  gpu_lua_set_boolean(L, "image",
+                      gpu_buffer_is_live(&texture->texels) && texture->texels.block->image);
+}
+
 /* Fills the table on top of the planner's stack, and returns the object's kind. */
 static const char *describe_object(lua_State *L, const gpu_script *script, int handle) {
   lua_State *values = script->values;
@@ -64,6 +75,11 @@ static const char *describe_object(lua_State *L, const gpu_script *script, int h
     return "table";
   }
   if (gpu_lua_test_complex(values, script->state, handle)) return "complex";
+  const gpu_texture *texture = gpu_lua_test(values, script->state, handle, GPU_SLOT_TEXTURE);
+  if (texture) {
+    describe_texture(L, texture);
+    return "texture";
+  }
   const gpu_buffer *buffer = gpu_lua_test(values, script->state, handle, GPU_SLOT_BUFFER);
   const gpu_layout *shape = gpu_lua_test(values, script->state, handle, GPU_SLOT_SHAPE);
   if (buffer)

@@ -1,5 +1,6 @@
 #include "lua/planner/machine.h"
 
+#include "backend/gl/report.h"
 #include "backend/inspect.h"
 #include "cluster/library.h"
 #include "core/device/choice.h"
@@ -183,6 +184,17 @@ static void blas(lua_State *L, gpu_records *answer) {
   gpu_os_host_restore();
 }
 
+static void gl(lua_State *L, gpu_records *answer) {
+  const gpu_state *state = lua_touserdata(L, 1);
+  gpu_error ignored;
+  const gpu_loaded *loaded =
+      gpu_registry_load(&state->session, (int)luaL_checkinteger(L, 2) - 1, &ignored);
+  if (!loaded || !gpu_lua_allows_gl(state)) return;
+  gpu_os_host_save();
+  gpu_gl_report(&loaded->listing, gpu_registry_open, answer);
+  gpu_os_host_restore();
+}
+
 static void libpng(lua_State *L, gpu_records *answer) {
   (void)L;
   gpu_libpng functions;
@@ -232,6 +244,7 @@ void gpu_native_push_machine(lua_State *L) {
                    {"here", here},
                    {"choose", choose},
                    {"blas", blas},
+                   {"gl", gl},
                    {"libpng", libpng}};
   /* One owner holds the latest answer, so that no Lua error can leak it. */
   memset(lua_newuserdatauv(L, sizeof(gpu_records), 0), 0, sizeof(gpu_records));

@@ -13,6 +13,10 @@ const char *gpu_posix_library_failure(const char *name, gpu_error *error) {
   return reason;
 }
 
+void *gpu_os_library_loaded(const char *name) {
+  return dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
+}
+
 void *gpu_os_library_symbol(void *library, const char *name) {
   return dlsym(library, name);
 }

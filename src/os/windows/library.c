@@ -158,6 +158,12 @@ void *gpu_os_library_open(const char *name, gpu_error *error) {
   return NULL;
 }
 
+void *gpu_os_library_loaded(const char *name) {
+  wchar_t wide[GPU_PATH_SIZE];
+  HMODULE module = NULL;
+  return GetModuleHandleExW(0, gpu_windows_widen(name, wide), &module) ? module : NULL;
+}
+
 void *gpu_os_library_symbol(void *library, const char *name) {
   return (void *)(uintptr_t)GetProcAddress(library, name);
 }

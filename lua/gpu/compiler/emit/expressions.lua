@@ -4,6 +4,7 @@ local elements = require "gpu.compiler.ir.elements"
 local literal = require "gpu.compiler.emit.literal"
 local numbers = require "gpu.compiler.infer.numbers"
 local ranges = require "gpu.compiler.passes.ranges"
+local sampling = require "gpu.compiler.emit.sampling"
 local simplify = require "gpu.compiler.passes.simplify"
 
 ---@class gpu.compiler.Writer
@@ -52,6 +53,10 @@ end
 function Writer:type_of(value)
   if value.op == "private" then
     return elements[value.element].c
+  elseif value.texture and value.texture.image then
+    return ("read_only image%dd_t "):format(value.texture.rank == 4 and 3 or 2)
+  elseif value.kind == "texel" then
+    return sampling.vector(value[1].texture)
   elseif value.kind == "pointer" then
     return ("%s %s *"):format(value.space, elements[value.element].c)
   end
@@ -449,6 +454,24 @@ function SPELL.load(writer, value)
   end
   local zero = element == "c128" and "(ulong2)0" or "0"
   return guard and ("%s ? %s : %s"):format(guard, text, zero) or text, type
+end
+
+function SPELL.sample(writer, value)
+  local memory, count = value[1], #value // 2
+  local type = writer:type_of(memory):gsub("^global", "global const")
+  local name, definition = sampling.define(memory.texture, type, writer.device)
+  local arguments = { writer:name(memory) }
+  for d = 1, count do
+    arguments[1 + d] = writer:whole(value[2 + count - d], writer.real)
+    arguments[1 + count + d] = writer:whole(value[#value + 1 - d], "int")
+  end
+  writer:define(definition)
+  return ("%s(%s)"):format(name, table.concat(arguments, ", "))
+end
+
+function SPELL.channel(writer, value)
+  local lane = writer:type_of(value[1]):sub(1, -2)
+  return ("%s.s%d"):format(writer:operand(value[1]), value.position - 1), lane
 end
 
 function SPELL.atomic(writer, value)

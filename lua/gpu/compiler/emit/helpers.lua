@@ -3,8 +3,14 @@
 
 local linker = require "gpu.linker"
 
-local FILES =
-  { "lua/numbers.cl", "lua/complex.cl", "lua/status.cl", "lua/random.cl", "lua/atomic.cl" }
+local FILES = {
+  "lua/numbers.cl",
+  "lua/complex.cl",
+  "lua/status.cl",
+  "lua/random.cl",
+  "lua/atomic.cl",
+  "lua/texture.cl",
+}
 local NAME = "%f[%w_]gpu_[%w_]+"
 
 ---@type gpu.linker.Library?

@@ -133,7 +133,8 @@ function Writer:signature()
   local parameters = {}
   for index, value in ipairs(self.parameters) do
     local type = self:type_of(value)
-    type = value.op == "memory" and not value.written and type:gsub(" ", " const ", 1) or type
+    type = value.op == "memory" and not value.written and type:gsub("^global", "global const")
+      or type
     parameters[index] = type .. (value.kind == "pointer" and "" or " ") .. value.identifier
   end
   parameters[#parameters + 1] = self.sites[1] and "global ulong *status"

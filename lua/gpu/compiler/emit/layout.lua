@@ -84,6 +84,7 @@ function layout.reads(reader)
       least = read.least,
       most = read.most,
       type = read.class == "buffer" and sample.type or nil,
+      form = read.class == "texture" and sample.form or nil,
       rank = type(sample) == "table" and sample.rank or nil,
       words = read.words,
     }

@@ -11,6 +11,7 @@ local paths = require "gpu.compiler.infer.paths"
 local prelude = require "gpu.compiler.infer.prelude"
 local scratch = require "gpu.compiler.infer.scratch"
 local tables = require "gpu.compiler.infer.tables"
+local textures = require "gpu.compiler.infer.textures"
 local views = require "gpu.compiler.infer.views"
 
 local access = {}
@@ -213,6 +214,8 @@ function access.get(graph, object, key, leniency)
       )
     elseif object.kind == "buffer" then
       return buffers.get(graph, object, key, leniency)
+    elseif object.kind == "texture" then
+      return textures.get(graph, object, key)
     elseif object.kind == "complex" then
       return complex.get(graph, object, key)
     elseif object.kind == "string" and key.constant == "format" then

@@ -13,6 +13,7 @@ local options = require "gpu.compiler.infer.options"
 local outside = require "gpu.compiler.infer.outside"
 local paths = require "gpu.compiler.infer.paths"
 local tables = require "gpu.compiler.infer.tables"
+local textures = require "gpu.compiler.infer.textures"
 
 ---@alias gpu.compiler.Builtin fun(graph: gpu.compiler.Graph, ...: gpu.compiler.Value): ...
 
@@ -21,7 +22,7 @@ local library = {}
 ---@type table<string, gpu.compiler.Builtin>
 local BASIC = {}
 
-local USERDATA = { buffer = true, shape = true, complex = true }
+local USERDATA = { buffer = true, shape = true, complex = true, texture = true }
 
 local ADVICE = {
   next = "use it in a 'for', or use pairs",
@@ -161,6 +162,8 @@ end
 function BASIC.rawlen(graph, object)
   return access.length(graph, check_table(graph, object))
 end
+
+BASIC["texture:sample"] = textures.sample
 
 BASIC["gpu.identity"] = function(_, value)
   return value or Graph.NIL

@@ -196,7 +196,7 @@ local function equal(graph, a, b)
     return same_table(graph, a, b)
   elseif a.callable and b.callable then
     return same_table(graph, a, b)
-  elseif a.kind == "text" or b.kind == "text" or a.class then
+  elseif a.kind == "text" or b.kind == "text" or a.class or kind == "texture" then
     graph:refuse("a kernel cannot compare two %ss; compare numbers", kind)
   end
   return graph:constant(a == b or kind == "nil")

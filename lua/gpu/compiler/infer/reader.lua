@@ -206,6 +206,22 @@ function Reader:buffer(read)
 end
 
 ---@param read gpu.compiler.Read
+---@return gpu.compiler.Value
+function Reader:texture(read)
+  local object, name, dimensions = read.sample, read.name, {}
+  if object.problem then
+    self.graph:refuse("the texture '%s' %s", name, object.problem)
+  end
+  read.pointer = { kind = "pointer", op = "memory", element = object.type, space = "global" }
+  read.pointer.read, read.pointer.name, read.pointer.texture = read, name, object
+  for d = 1, object.rank do
+    dimensions[d] = self:size(self:word(read, "word", object.rank) + d - 1, name .. "_size" .. d)
+  end
+  table.insert(self.buffers, read)
+  return { kind = "texture", read = read, dimensions = dimensions, origin = name }
+end
+
+---@param read gpu.compiler.Read
 ---@param role string
 ---@param kind string
 ---@param record? gpu.compiler.Value
@@ -303,6 +319,8 @@ function Reader:value(read, record)
     value = self:callable(read.sample, read.name)
   elseif class == "buffer" and not record then
     value = self:buffer(read)
+  elseif class == "texture" and not record then
+    value = self:texture(read)
   elseif class == "shape" and not record then
     local rank = read.sample.rank
     value = { kind = "shape", class = "shape of rank " .. rank }

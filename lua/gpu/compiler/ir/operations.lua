@@ -44,7 +44,7 @@ end
 -- What is there from the start.
 declare("constant", "-> element", "constant", "outside")
 declare("input", "-> element", "word sample? is_size? is_stride?", "outside unknown")
-declare("memory", "-> pointer", "element space read? offset? start?", "outside unknown")
+declare("memory", "-> pointer", "element space read? offset? start? texture?", "outside unknown")
 declare("private", "-> pointer", "element space length", "outside unknown")
 declare("null", "-> pointer", "element space", "outside")
 
@@ -112,6 +112,10 @@ declare(
   "effect varies unknown"
 )
 declare("barrier", "-> nil", "", "effect")
+
+-- A texture's memory, its coordinates and its sizes give a `texel`, which has all its channels.
+declare("sample", "pointer number... -> texel", "", "unique unknown")
+declare("channel", "texel -> number", "position element", "unique")
 
 -- What leaves the device. The operands after a condition are the values in the message.
 declare(

@@ -6,8 +6,9 @@
 ---@field kind string
 ---@field [integer] gpu.compiler.Value a node's operands, or the scalars of a buffer or a shape
 
----A node of the graph, of the kind `integer`, `float`, `boolean`, `pointer`, `packed` or, with no
----result, `nil`. ir/operations.lua says which operations have which fields of the second group.
+---A node of the graph, of the kind `integer`, `float`, `boolean`, `pointer`, `packed`, `texel` or,
+---with no result, `nil`. ir/operations.lua says which operations have which fields of the second
+---group.
 ---@class gpu.compiler.Computed
 ---From inference, on any node:
 ---@field op? any its name in ir/operations.lua
@@ -25,19 +26,20 @@
 ---@field space? "global"|"local"|"private"
 ---@field length? integer of a private array
 ---@field read? any the gpu.compiler.Read that finds it among the script's values
+---@field texture? any the gpu.native.Object whose memory it is
 ---@field offset? gpu.compiler.Value of a buffer in its block of memory
 ---@field start? gpu.compiler.Value of a strided buffer's first element in its span
 ---@field dimension? any of the launch, from 1
 ---@field size? any the value that is the launch's size in that dimension
 ---@field group? any the same for the group
----@field position? integer among the operands of the device function
+---@field position? integer among the operands of the device function, or the channels
 ---@field declared? string the C type of that parameter, where it is not the value's own
 ---@field block? any the gpu.compiler.Node that has the phi
 ---@field ratio? gpu.compiler.Value[] the two integers of which it is the quotient
 ---@field callee? string
 ---@field checked? boolean a check has shown that the float fits
 ---@field list? any the gpu.compiler.Read of the list's elements
----@field dimensions? any the values that are shared memory's sizes
+---@field dimensions? any the values that are the sizes of shared memory, or of a texture
 ---@field operation? any the name of an atomic one
 ---@field template? any of a message
 ---@field memory? gpu.compiler.Value the pointer that a check protects
@@ -68,7 +70,7 @@
 ---The other kinds, which are never changed once made: `nil`, `string`, `text` (a concatenation),
 ---`formatted` (a number in one), `optional` (it may be nil or false), `choice` (see options.lua),
 ---`tested`, `table` (made in the kernel), `outer` (a table of the script's), `complex`, `buffer`,
----`shape`, `function`, `builtin`, `iterator`, `range` and `cell`.
+---`texture`, `shape`, `function`, `builtin`, `iterator`, `range` and `cell`.
 ---@class gpu.compiler.Compound
 ---@field origin? any its name in messages
 ---@field class? any equal for values that can share a variable scalar by scalar

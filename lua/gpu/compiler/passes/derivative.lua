@@ -94,7 +94,9 @@ local function find_dependents(graph, operand)
   for _, block in ipairs(graph.blocks) do
     for _, list in ipairs({ block.phis, block }) do
       for _, value in ipairs(list) do
-        for _, used in ipairs(value.kind == "float" and not STEPS[value.callee] and value or {}) do
+        local smooth = value.kind == "float" and not STEPS[value.callee]
+          or value.op == "sample" and value[1].texture.linear
+        for _, used in ipairs(smooth and value or {}) do
           users[used] = users[used] or {}
           table.insert(users[used], value)
         end
@@ -109,6 +111,31 @@ local function find_dependents(graph, operand)
   return found
 end
 
+---Along one coordinate, a blend rises by the difference of its two sides.
+---@param graph gpu.compiler.Graph
+---@param channel gpu.compiler.Value
+---@param derivatives table<gpu.compiler.Value, gpu.compiler.Value>
+---@return gpu.compiler.Value
+local function derive_channel(graph, channel, derivatives)
+  local sample, sum = channel[1], graph:constant(0.0)
+  local function side(index, coordinate)
+    local moved = build(graph, coordinate)
+    local texel = graph:add("sample", "texel", table.unpack(sample))
+    local value = graph:add("channel", "float", texel)
+    texel[index], value.position, value.element = moved, channel.position, channel.element
+    return value
+  end
+  for index = 2, #sample // 2 + 1 do
+    local inner = derivatives[sample[index]]
+    if inner then
+      local below = build(graph, { "floor", sample[index] })
+      local rise = { "sub", side(index, { "add", below, 1 }), side(index, below) }
+      sum = build(graph, { "add", sum, { "gpu_chain", inner, rise } })
+    end
+  end
+  return sum
+end
+
 ---@param graph gpu.compiler.Graph
 ---@param value gpu.compiler.Value
 ---@param derivatives table<gpu.compiler.Value, gpu.compiler.Value> of the values before it
@@ -117,6 +144,8 @@ local function derive(graph, value, derivatives)
   local zero, one = graph:constant(0.0), graph:constant(1.0)
   if value.op == "select" then
     return graph:select(value[1], derivatives[value[2]] or zero, derivatives[value[3]] or zero)
+  elseif value.op == "channel" then
+    return derive_channel(graph, value, derivatives)
   end
   local find = PARTIALS[value.callee or value.op]
     or graph:refuse("complex numbers have no derivative; give map the buffer's detach()")
@@ -155,7 +184,7 @@ return function(graph, operand)
         graph:refuse("a function that writes has no derivative; give map the buffer's detach()")
       elseif value.op == "result" then
         value[1] = derivatives[value[1]] or zero
-      elseif dependent[value] and value ~= operand then
+      elseif dependent[value] and value ~= operand and value.op ~= "sample" then
         derivatives[value] = derive(graph, value, derivatives)
       end
     end

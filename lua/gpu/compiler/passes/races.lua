@@ -52,7 +52,7 @@ local function follow(value, traces)
   made.tells = made.tells & (KEEPS[op] or divisor and REMAINDERS or WHOLE)
   if INDICES[op] then
     made.tells, made.varies = INDICES[op] & parts_of(value.dimension), true
-  elseif op == "operand" or op == "load" and value[1].read then
+  elseif op == "operand" or op == "sample" or op == "load" and value[1].read then
     made.varies, made.read, made.scaled = made.varies or op == "operand", true, false
   elseif op == "counter" then -- a loop between bounds from a buffer walks the item's own stretch
     made.tells, made.varies =

@@ -176,7 +176,7 @@ local function compute(value, largest)
   if RULES[op] then
     local a, b = ranges.at(value[1], facts)
     return RULES[op](a, b, ranges.at(value[2], facts))
-  elseif op == "load" or op == "atomic" or op == "unpack" or op == "operand" then
+  elseif op == "load" or op == "atomic" or op == "unpack" or op == "operand" or op == "channel" then
     local element = elements[value.element or value[1].element]
     return element.least, element.most
   elseif

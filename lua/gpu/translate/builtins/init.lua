@@ -3,6 +3,7 @@
 local conversion = require "gpu.translate.builtins.conversion"
 local fail = require "gpu.source.fail"
 local generic = require "gpu.translate.builtins.generic"
+local images = require "gpu.translate.builtins.images"
 local memory = require "gpu.translate.builtins.memory"
 local printf = require "gpu.translate.builtins.printf"
 local work = require "gpu.translate.builtins.work"
@@ -11,7 +12,7 @@ local work = require "gpu.translate.builtins.work"
 ---@alias gpu.translate.Builtin fun(unit: gpu.translate.Unit, arguments: gpu.translate.Value[]): any
 
 ---@type (fun(name: string): gpu.translate.Builtin?)[]
-local FAMILIES = { work, generic, conversion, memory, printf }
+local FAMILIES = { work, generic, conversion, memory, images, printf }
 
 local builtins = {}
 
