@@ -15,6 +15,7 @@ find_path(GPU_OPENCL_INCLUDE NAMES CL/cl_icd.h HINTS ENV CPATH)
 find_path(GPU_CLBLAST_INCLUDE NAMES clblast_c.h HINTS ENV CPATH)
 find_path(GPU_DLPACK_INCLUDE NAMES dlpack/dlpack.h HINTS ${PROJECT_SOURCE_DIR}/.tools/dlpack/include
           ENV CPATH)
+find_path(GPU_GL_INCLUDE NAMES EGL/egl.h HINTS ENV CPATH)
 find_path(GPU_PNG_INCLUDE NAMES png.h HINTS ENV CPATH)
 find_path(GPU_MPI_INCLUDE NAMES mpi.h PATH_SUFFIXES mpich)
 
@@ -37,7 +38,7 @@ add_subdirectory(fuzz)
 # What was found, for scripts/test and for the specs that compile against the real headers.
 set(found "LUA_INCLUDE=${GPU_LUA_INCLUDE_DIR}\n")
 foreach(name CUDA_INCLUDE CUBLAS_INCLUDE NVRTC HIP HIP_INCLUDE OPENCL_INCLUDE CLBLAST_INCLUDE
-             DLPACK_INCLUDE PNG_INCLUDE NVML_INCLUDE MPI_INCLUDE)
+             DLPACK_INCLUDE PNG_INCLUDE NVML_INCLUDE MPI_INCLUDE GL_INCLUDE)
   if(GPU_${name})
     string(APPEND found "${name}=${GPU_${name}}\n")
   endif()

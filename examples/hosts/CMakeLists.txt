@@ -12,7 +12,7 @@ link_libraries(luagpu::${LINKAGE} ${LUA_LIBRARIES})
 
 add_executable(minimal minimal.c)
 
-file(COPY particles.lua stepper.lua DESTINATION .)
+file(COPY particles.lua reaction.lua stepper.lua DESTINATION .)
 
 find_package(OpenCL)
 if(OpenCL_FOUND)
@@ -26,4 +26,11 @@ if(CUDA_INCLUDE AND CUDA_DRIVER)
   add_executable(particles-cuda particles.c cuda.c)
   target_include_directories(particles-cuda SYSTEM PRIVATE ${CUDA_INCLUDE})
   target_link_libraries(particles-cuda ${CUDA_DRIVER})
+endif()
+
+find_package(glfw3 3.3 QUIET)
+find_package(OpenGL QUIET COMPONENTS OpenGL)
+if(glfw3_FOUND AND OpenGL_OpenGL_FOUND)
+  add_executable(window window.c)
+  target_link_libraries(window glfw OpenGL::OpenGL)
 endif()

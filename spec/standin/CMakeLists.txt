@@ -36,7 +36,7 @@ if(GPU_CUDA_INCLUDE AND GPU_NVRTC AND EXISTS ${GPU_CUDA_INCLUDE}/cuda.h)
   file(CREATE_LINK ${GPU_CUDA_INCLUDE} ${standin_root}/include SYMBOLIC)
 
   if(GPU_HIP_INCLUDE)
-    add_standin(hip libamdhip64.so.5 hip/runtime.cpp hip/rtc.cpp)
+    add_standin(hip libamdhip64.so.5 hip/runtime.cpp hip/images.cpp hip/rtc.cpp)
     target_include_directories(standin_hip SYSTEM PRIVATE ${GPU_CUDA_INCLUDE} ${GPU_HIP_INCLUDE})
     target_compile_definitions(standin_hip PRIVATE __HIP_PLATFORM_AMD__ REAL_HIP="${GPU_HIP}"
                                CUDA_INCLUDE="${GPU_CUDA_INCLUDE}")

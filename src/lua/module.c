@@ -10,6 +10,7 @@
 #include "lua/dispatch/mathematics.h"
 #include "lua/doctor.h"
 #include "lua/event.h"
+#include "lua/gl.h"
 #include "lua/help.h"
 #include "lua/kernel/function.h"
 #include "lua/kernel/make.h"
@@ -19,6 +20,7 @@
 #include "lua/recording.h"
 #include "lua/settings.h"
 #include "lua/stream.h"
+#include "lua/texture/methods.h"
 #include "lua/timing.h"
 
 _Static_assert(LUA_VERSION_NUM == 504 && sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8,
@@ -32,7 +34,8 @@ static const struct {
     {"buffer", gpu_make_buffer},       {"empty", gpu_make_empty},   {"pinned", gpu_make_pinned},
     {"frombytes", gpu_make_frombytes}, {"load", gpu_make_load},     {"kernel", gpu_make_kernel},
     {"program", gpu_make_program},     {"stream", gpu_make_stream}, {"event", gpu_make_event},
-    {"record", gpu_make_recording},    {"time", gpu_make_time},     {"profile", gpu_make_profile}};
+    {"record", gpu_make_recording},    {"time", gpu_make_time},     {"profile", gpu_make_profile},
+    {"texture", gpu_make_texture}};
 
 static void define_types(lua_State *L, gpu_state *state) {
   lua_newtable(L);
@@ -44,6 +47,8 @@ static void define_types(lua_State *L, gpu_state *state) {
   gpu_lua_define_shapes(L, state);
   gpu_lua_define_complex(L, state);
   gpu_lua_define_buffers(L, state);
+  gpu_lua_define_textures(L, state);
+  gpu_lua_define_shared(L, state);
   gpu_lua_define_operations(L, state);
   gpu_lua_define_mathematics(L, state);
   gpu_lua_define_kernels(L, state);
@@ -88,6 +93,7 @@ int luaopen_gpu(lua_State *L) {
   gpu_lua_set_intrinsics(L, state);
   gpu_lua_set_operations(L, state);
   gpu_lua_set_mathematics(L, state);
+  gpu_lua_set_gl(L, state);
   gpu_lua_set_help(L, state);
   gpu_lua_set_text(L, "_VERSION", "gpu " GPU_VERSION);
   return 1;

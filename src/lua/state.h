@@ -16,6 +16,8 @@ typedef enum {
   GPU_SLOT_BUFFER,
   GPU_SLOT_SHAPE,
   GPU_SLOT_COMPLEX,
+  GPU_SLOT_TEXTURE,
+  GPU_SLOT_SHARED, /* a texture or a buffer of OpenGL's */
   GPU_SLOT_PROGRAM,
   GPU_SLOT_MODULE,
   GPU_SLOT_KERNEL,
@@ -145,6 +147,10 @@ int gpu_lua_save_text(lua_State *L, const gpu_state *state, const char *text);
 /* Raises `not allowed` if a limit of the host's is set. `what` is in the plural. */
 static inline void gpu_lua_forbid(lua_State *L, bool limit, const char *what) {
   if (limit) gpu_lua_fail(L, GPU_NOT_ALLOWED, "the host does not allow %s", what);
+}
+
+static inline bool gpu_lua_allows_gl(const gpu_state *state) {
+  return !state->limited || state->limits.allow_gl;
 }
 
 /* Raises unless the value is a function, or has a __call. */
