@@ -99,9 +99,9 @@ function measure.server(command)
   return server
 end
 
----@param backend "cuda"|"opencl"|"cluster"
+---@param backend "cuda"|"opencl"|"cluster"|"gl"
 ---@param name string of a function in bench/floor/, without its prefix
----@return fun(...: integer)
+---@return fun(...: integer): ...
 function measure.floor(backend, name)
   return assert(
     package.loadlib(("%s/floor_%s.so"):format(measure.build, backend), "floor_" .. name)
