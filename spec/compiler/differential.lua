@@ -2,7 +2,7 @@
 -- As a script, on the default device: lua5.4 spec/compiler/differential.lua FIRST_SEED COUNT
 local generator = require "spec.compiler.generator"
 
-local BATCH = 20
+local BATCH = 4 -- inference runs again for each list that grows, so a large batch is slow
 
 -- stylua: ignore
 local INPUTS = {

@@ -65,7 +65,8 @@ static void enter(gpu_world *world) {
   membership.neighbours = count_neighbours(world);
   gpu_agreement_open(&membership.agreement, world);
   int key = 0;
-  mpi->MPI_Comm_create_keyval((void *)copy_nothing, (void *)say_goodbye, &key, NULL);
+  mpi->MPI_Comm_create_keyval((void *)(uintptr_t)copy_nothing, (void *)(uintptr_t)say_goodbye, &key,
+                              NULL);
   mpi->MPI_Comm_set_attr(mpi->COMM_SELF, key, NULL);
 }
 
