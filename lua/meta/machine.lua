@@ -15,4 +15,4 @@
 ---@field blas fun(state: lightuserdata, backend: integer): string loads its matrix library here
 ---@field transports fun(): string
 ---@field gl fun(state: lightuserdata, backend: integer): string tries the current OpenGL context
----@field libpng fun(): string
+---@field libraries fun(): string

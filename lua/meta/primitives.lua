@@ -18,6 +18,8 @@ primitives.functions = {}
 primitives.makers = {}
 ---@type table<string, function> that only src/lua/dispatch/mathematics.c gives to scripts
 primitives.fronted = {}
+---@type table<string, function> of gpu.linalg
+primitives.linalg = {}
 
 ---Gives a function that calls `operation`, and remembers its routines as an operation's are.
 ---@param operation function
@@ -39,6 +41,9 @@ function primitives.expose(body) end
 ---@field groups_progress boolean a group may wait for one that has started
 ---@field short_loops boolean the driver ends a loop after 65,535 steps
 ---@field has_library boolean the backend knows a library for matrix products
+---@field has_transforms boolean the same for Fourier transforms
+---@field has_solvers boolean the same for linear algebra
+---@field shared_memory integer bytes of fast memory that a group can have
 ---@field reaches_pinned boolean a kernel can take pinned memory
 
 ---@param subject? gpu.Buffer|gpu.Device nil for the default device
@@ -52,6 +57,10 @@ function primitives.traits(context) end
 ---Raises if the host allows fewer work-items.
 ---@param count number of elements that no memory bounds
 function primitives.check_work(count) end
+
+---Raises if the host allows no launch of a Lua kernel so many steps, in all its loops together.
+---@param count number
+function primitives.check_steps(count) end
 
 ---Raises where nothing may wait for the device, as in a recording.
 ---@param context lightuserdata
@@ -187,6 +196,46 @@ function primitives.launch_function(key, operation, context, description, groups
 ---@return string level to log that at
 function primitives.offer_product(result, left, right, words) end
 
+---A `gpu_task` of src/backend/task.h, which says what each kind does with its operands.
+---@class gpu.array.Task
+---@field kind string
+---@field type string
+---@field count integer
+---@field [integer] integer the sizes
+---@field interleaved? boolean
+
+---@class gpu.array.Operands
+---@field a gpu.Buffer
+---@field b? gpu.Buffer
+---@field c? gpu.Buffer
+---@field values? gpu.Buffer
+---@field info? gpu.Buffer
+---@field addresses? gpu.Buffer
+
+---Asks whether the vendor's library would take a task.
+---@param context lightuserdata
+---@param task gpu.array.Task
+---@return integer? bytes of work space that it needs
+---@return string reason why it would not
+---@return string level to log that at
+function primitives.measure_task(context, task) end
+
+---Queues a task that has been measured. Its buffers are dense.
+---@param task gpu.array.Task
+---@param operands gpu.array.Operands
+---@param work gpu.Buffer
+---@return string? reason unless the library took it
+function primitives.queue_task(task, operands, work) end
+
+---Does a task of linear algebra with LAPACK, which needs no `info`.
+---@param task gpu.array.Task
+---@param operands gpu.array.Operands
+---@return integer? failed the first matrix that it could not be done for, from 1
+function primitives.solve_on_cpu(task, operands) end
+
+---@return boolean whether work is now kept for gpu.record, in place of being queued
+function primitives.is_recording() end
+
 ---Has the seed and the count of earlier draws passed as a kernel's fourth and fifth parameters.
 ---@param kernel lightuserdata|false
 function primitives.make_random(kernel) end
@@ -204,6 +253,21 @@ function primitives.quotient(a, b) end
 ---@param value T
 ---@return T
 function primitives.identity(value) end
+
+-- Drawing
+
+---@class gpu.array.Terminal
+---@field columns integer
+---@field rows integer
+---@field colors integer 0, 256 or 2^24
+---@field is_ascii boolean it may have no other characters
+
+---@return gpu.array.Terminal terminal that standard output goes to, or what stands for one
+function primitives.terminal() end
+
+---Prints what lua/gpu/drawing.lua makes of a sheet.
+---@param sheet table a gpu.Sheet
+function primitives.draw(sheet) end
 
 -- Fusing
 

@@ -22,6 +22,7 @@ local WORK = [[
   _ = m:clone():scatter(at, m, 2, "add"), gpu.buffer("u8", 131):put(at, 1, "max"), m:t() + 1
   _ = m:pad(3, "mirror"), m:tril(), gpu.concat { m, m:flip(2) }, m:argsort(2), x:topk(5)
   _ = gpu.permutation(N):searchsorted(whole), whole:unique()
+  _ = m:rfft(1, 2):irfft(1, 2), x:sub(1, 6000):fft(), m:convolve(m:sub(1, 19, 1, 5)), m:resize(70, 300)
   local order = x:argsort()
   print(x[order[1] ] == x:clone():sort()[1], whole:reduce(math.max, 0))]]
 
@@ -34,7 +35,7 @@ devices.each(function(device)
     folder:write("work.lua", child.script(WORK))
     for _, tool in ipairs { "memcheck", "racecheck", "synccheck" } do
       local command =
-        "GPU_DEVICE=%s timeout 200 compute-sanitizer --error-exitcode 1 --tool %s lua5.4 work.lua"
+        "GPU_FFT=off GPU_DEVICE=%s timeout 200 compute-sanitizer --error-exitcode 1 --tool %s lua5.4 work.lua"
       assert.matches("\ntrue\t70001\n", folder:run(command:format(device.id, tool)))
     end
   end)

@@ -81,6 +81,8 @@ each("a host's limits", function(owner, device, script)
       t.raises(REFUSAL, t.gpu.load, t.argument .. "x.npy")
       t.raises(REFUSAL, own.load, own, t.argument .. "x.npy")
       t.raises(REFUSAL, x.save, x, t.argument .. "y.npy")
+      t.raises(REFUSAL, t.gpu.save, t.argument .. "y.npz", { x = x })
+      t.same({ 0 }, t.gpu.decode(x:encode "npy"):totable())
       t.raises(REFUSAL, profile.save, profile, t.argument .. "trace.json")
       t.raises(REFUSAL, t.gpu.doctor)
       t.raises(REFUSAL, t.gpu.doctor, { from = t.argument .. "x.npy" })
@@ -162,6 +164,19 @@ each("a host's limits", function(owner, device, script)
     t.raises(message, x.expand, x, 11, 100)
     t.raises(message, x.windows, x, 1, 50)
     t.raises(message, x.put, x:reshape(1, 100), x + 1, 1)
+  end)
+
+  script("bound the steps of a solver and a convolution, and the pixels of a picture", function(t)
+    t.adopt()
+    local square, picture = t.gpu.buffer("f32", 30, 30), t.gpu.buffer("u8", 300, 300):encode "png"
+    t.host.setlimits { work_items = 1000, loop_steps = 8, memory = 65536 }
+    t.raises(
+      "the host allows 8000 steps in a launch, and this needs 27000",
+      t.gpu.linalg.inv,
+      square
+    )
+    t.raises("and this needs 8100", square.convolve, square, square:sub(1, 3, 1, 3))
+    t.raises("the picture needs 90000 bytes, and the host allows 65536", t.gpu.decode, picture)
   end)
 
   it("need no library at all", function()

@@ -29,8 +29,12 @@ describe("loading and saving", function()
   it("tells the formats apart by content when it loads", function()
     assert(gpu.buffer("u8", pixels):save(folder:path "picture.png"))
     assert.same(pixels, assert(folder:load("picture.npy", folder:read "picture.png")):totable())
-    folder:refuses("text.png", "not a picture at all", "not a .npy or .png file")
-    folder:refuses("empty.npy", "", "not a .npy or .png file")
+    folder:refuses(
+      "text.png",
+      "not a picture at all",
+      "not a .npy, .npz, .safetensors, .png or .jpg file"
+    )
+    folder:refuses("empty.npy", "", "not a .npy, .npz, .safetensors, .png or .jpg file")
   end)
 
   it("gives nil and a reason for a path that cannot be opened", function()
@@ -46,8 +50,8 @@ describe("loading and saving", function()
 
   it("raises for an extension that names no format", function()
     assert.error_matches(function()
-      gpu.buffer("u8", pixels):save(folder:path "picture.jpg")
-    end, "must end in %.npy or %.png")
+      gpu.buffer("u8", pixels):save(folder:path "picture.gif")
+    end, "must end in %.npy, %.npz, %.safetensors, %.png or %.jpg")
   end)
 
   for _, name in ipairs { "old.npy", "old.png" } do

@@ -116,12 +116,10 @@ numpy.save("structured", numpy.zeros(2, [("x", "f4"), ("y", "i4")]))
 numpy.save("string", numpy.array(["ab"]))
 numpy.save("object", numpy.array([None]))
 numpy.save("datetime", numpy.zeros(2, "M8[ns]"))
-numpy.savez("archive", numpy.zeros(2))
 ]]
     for _, kind in ipairs { "complex", "structured", "string", "object", "datetime" } do
       folder:refuses("other.npy", folder:read(kind .. ".npy"), kind .. " arrays")
     end
-    folder:refuses("other.npy", folder:read "archive.npz", "unzip")
   end)
 
   it("is read by NumPy as it was saved, with its data aligned", function()

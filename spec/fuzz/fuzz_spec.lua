@@ -4,6 +4,9 @@ local scratch = require "spec.support.scratch"
 
 local QUICK = {
   npy = 2000,
+  npz = 2000,
+  safetensors = 2000,
+  jpeg = 2000,
   cache = 1000,
   plan = 2000,
   verdict = 300,

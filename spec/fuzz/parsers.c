@@ -29,7 +29,11 @@ bool __wrap_gpu_opencl_load(const gpu_backend *backend, const char *const *sourc
   return gpu_fail(error, GPU_NO_DEVICE, "no driver is opened");
 }
 
+void *__real_gpu_os_library_open(const char *name, gpu_error *error);
+
 void *__wrap_gpu_os_library_open(const char *name, gpu_error *error) {
+  if (strstr(name, "libz.") || strstr(name, "libturbojpeg.") || strstr(name, "libpng"))
+    return __real_gpu_os_library_open(name, error);
   gpu_error_set(error, GPU_NO_DEVICE, "%s is not opened", name);
   return NULL;
 }
@@ -41,21 +45,42 @@ static gpu_bytes check_bytes(lua_State *L, int index) {
   return bytes;
 }
 
-/* Gives the elements' bytes, or nil and the reason. */
-static int load(lua_State *L) {
-  gpu_array array;
-  gpu_error error;
-  size_t bytes = 0;
-  if (!gpu_format_load(luaL_checkstring(L, 1), &array, &error)) {
-    if (error.kind != GPU_FILE_ERROR) return luaL_error(L, "%s", error.text);
-    lua_pushnil(L);
-    lua_pushstring(L, error.text);
-    return 2;
+static bool read_all(gpu_reader *reader, uint64_t *total, gpu_error *error) {
+  static unsigned char piece[GPU_PIECE];
+  for (size_t i = 0; i < reader->catalog.count; i++) {
+    const gpu_stored *array = &reader->catalog.arrays[i];
+    *total += array->bytes;
+    for (size_t done = 0; !reader->catalog.pixels && (done == 0 || done < array->bytes);
+         done += GPU_PIECE)
+      if (!gpu_reader_read(reader, array, done, gpu_smaller(array->bytes - done, GPU_PIECE), piece,
+                           error))
+        return false;
   }
-  gpu_layout_bytes(&array.layout, &bytes);
-  lua_pushlstring(L, array.data, bytes);
-  free(array.data);
-  return 1;
+  return true;
+}
+
+/* Gives the bytes of all the arrays in a file's text, or nil and the reason. It works on a copy
+ * with nothing after it, so that a sanitizer sees a read past its end. */
+static int decode(lua_State *L) {
+  gpu_bytes file = check_bytes(L, 1);
+  char *copy = malloc(file.size > 0 ? file.size : 1);
+  if (!copy) return luaL_error(L, "not enough memory");
+  gpu_reader reader;
+  gpu_error error;
+  uint64_t total = 0;
+  bool ok = gpu_reader_open(&reader, NULL,
+                            (gpu_name){memcpy(copy, file.data, file.size), file.size}, 0, &error) &&
+            read_all(&reader, &total, &error);
+  gpu_reader_close(&reader);
+  free(copy);
+  if (ok) {
+    lua_pushinteger(L, (lua_Integer)total);
+    return 1;
+  }
+  if (error.kind != GPU_FILE_ERROR) return luaL_error(L, "%s", error.text);
+  lua_pushnil(L);
+  lua_pushstring(L, error.text);
+  return 2;
 }
 
 static int cache_get(lua_State *L) {
@@ -117,7 +142,7 @@ static int set_alarm(lua_State *L) {
 }
 
 int luaopen_parsers(lua_State *L) {
-  static const luaL_Reg functions[] = {{"load", load},
+  static const luaL_Reg functions[] = {{"decode", decode},
                                        {"cache_get", cache_get},
                                        {"cache_put", cache_put},
                                        {"verdict", verdict},

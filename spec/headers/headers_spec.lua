@@ -43,6 +43,22 @@ local VENDORS = {
     "DLPACK_INCLUDE",
     { "format/dlpack.h", "uint64_t flags", "uint32_t flags" },
   },
+  numerics = {
+    "NUMERICS_INCLUDE",
+    { "backend/cuda/numerics.h", "int, int, int64_t, int,", "int, int, int, int," },
+  },
+  lapack = {
+    "LAPACK_INCLUDE",
+    { "backend/lapack_api.h", "int *, size_t, size_t))", "int *, size_t))" },
+  },
+  turbojpeg = {
+    "TURBOJPEG_INCLUDE",
+    { "format/turbojpeg.h", "TJPF_CMYK, 11", "TJPF_CMYK, 10" },
+  },
+  zlib = {
+    "ZLIB_INCLUDE",
+    { "format/zlib.h", "unsigned long total_in", "unsigned total_in" },
+  },
   png = {
     "PNG_INCLUDE",
     { "format/libpng.h", "X(size_t, png_get_rowbytes", "X(uint32_t, png_get_rowbytes" },
@@ -64,7 +80,10 @@ describe("the declarations #build", function()
       need(headers, "the headers of " .. vendor)
       need(select(2, scratch.try "command -v c++"), "a C++ compiler")
       local command = "c++ -std=c++17 -fsyntax-only -Isrc -idirafter %s %s/spec/headers/%s.cpp"
-      return folder:try(command:format(scratch.quote(headers), scratch.quote(scratch.root), vendor))
+      local toolkit = vendor == "numerics" and need(found "CUBLAS_INCLUDE", "the headers of cublas")
+      headers = scratch.quote(headers)
+        .. (toolkit and " -idirafter " .. scratch.quote(toolkit) or "")
+      return folder:try(command:format(headers, scratch.quote(scratch.root), vendor))
     end
 
     describe("of " .. vendor, function()

@@ -147,7 +147,7 @@ describe("a finalizer", function()
 
   it("may, in the middle of a call, make the same call or free its buffer", function()
     local script = scratch.quote(scratch.root .. "/spec/reliability/interrupted.lua")
-    assert.equal("14 calls\n", folder:run("GPU_LOG=off lua5.4 " .. script))
+    assert.equal("15 calls\n", folder:run("GPU_LOG=off lua5.4 " .. script))
   end)
 
   it("leaves a device's fault for the script, with the kernels' names", function()

@@ -19,6 +19,7 @@ local calls = {
   { "3 -1 2", "gpu.frombytes('i32', x:tobytes())" },
   { "3 -1 2", "gpu.pinned('i32', x)" },
   { "3 -1 2", "x:save 'x.npy' and gpu.load 'x.npy'" },
+  { "3 -1 2", "gpu.save('x.npz', { x = x }) and gpu.load('x.npz').x" },
   { "4 5 6", "x:write { 4, 5, 6 }" },
   { "6 -2 4", "x + x" },
   { "4", "{ x:sum() }" },

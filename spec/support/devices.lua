@@ -25,6 +25,11 @@ function devices.is_card(device)
   return device.type == "gpu" and not devices.is_simulated(device)
 end
 
+-- A `wanted` for specs whose C is the same on every device, so that sanitizers need only one.
+function devices.once_if_sanitized(device)
+  return not os.getenv "GPU_SANITIZE" or device.backend == "cuda"
+end
+
 -- Where other devices run the same code, a short run gives a device only some of the files. Those
 -- of spec/array go to the CPU and to the stand-in card in turns.
 local function has_turn(device, file)

@@ -107,6 +107,7 @@ describe("the surface", function()
       ["gpu.Settings"] = gpu.configure(),
       ["gpu.Complex"] = gpu.complex(1, 2),
       ["gpu.math"] = gpu.math,
+      ["gpu.linalg"] = gpu.linalg,
       ["gpu.group"] = gpu.group,
       ["gpu.atomic"] = gpu.atomic,
       ["gpu.gl"] = gpu.gl,

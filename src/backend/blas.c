@@ -19,14 +19,16 @@ bool gpu_blas_try(const char *file, void *argument) {
 
 static bool find(gpu_blas *blas) {
   char file[GPU_PATH_SIZE];
-  if (!gpu_os_variable("GPU_BLAS", file, sizeof file) || !file[0]) {
+  const char *variable = blas->variable ? blas->variable : "GPU_BLAS";
+  if (!gpu_os_variable(variable, file, sizeof file) || !file[0]) {
     gpu_error_set(&blas->failure, GPU_NOT_SUPPORTED, "no %s for this driver is installed",
                   blas->name);
     return blas->search(blas);
   }
   if (strcmp(file, "off") == 0)
-    return gpu_fail(&blas->failure, GPU_NOT_SUPPORTED, "GPU_BLAS is off");
-  gpu_error_set(&blas->failure, GPU_DRIVER_ERROR, "GPU_BLAS names %s, which does not exist", file);
+    return gpu_fail(&blas->failure, GPU_NOT_SUPPORTED, "%s is off", variable);
+  gpu_error_set(&blas->failure, GPU_DRIVER_ERROR, "%s names %s, which does not exist", variable,
+                file);
   return gpu_blas_try(file, blas);
 }
 

@@ -1,4 +1,4 @@
-/* Opening a vendor's matrix library, for the backends' `matmul`. */
+/* Opening a numerical library that a variable can name or turn off: BLAS, a solver, or an FFT. */
 #ifndef GPU_BACKEND_BLAS_H
 #define GPU_BACKEND_BLAS_H
 
@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct gpu_blas {
   const char *name;
+  const char *variable; /* NULL for GPU_BLAS */
   const gpu_symbol *symbols;
   size_t symbol_count;
   void *table; /* where the symbols go */
@@ -27,9 +28,9 @@ typedef struct gpu_blas {
   gpu_error failure;
 } gpu_blas;
 
-/* Fills the table from the file that GPU_BLAS names, or else from a search. The first answer stands
- * for the process. It is `not supported` if there is no library, or none is wanted. Any thread may
- * call. */
+/* Fills the table from the file that the variable names, or else from a search. The first answer
+ * stands for the process. It is `not supported` if there is no library, or none is wanted. Any
+ * thread may call. */
 bool gpu_blas_load(gpu_blas *blas, gpu_blas_driver driver, gpu_error *error);
 
 /* Whether the file is the library. It fits gpu_os_glob. */

@@ -1,5 +1,7 @@
 #include "backend/inspect.h"
 
+#include "backend/task.h"
+
 #include <string.h>
 
 #define ITEMS 64
@@ -149,4 +151,10 @@ void gpu_inspect_blas(const gpu_listing *listing, gpu_records *records) {
   gpu_error error;
   bool found = device->backend->find_blas(device, path, &error);
   gpu_inspect_library(device->backend->blas_name, found ? path : NULL, &error, records);
+  const gpu_task_library *others[] = {device->backend->transforms, device->backend->solvers};
+  for (size_t i = 0; i < GPU_COUNT(others); i++) {
+    if (!others[i]) continue;
+    found = others[i]->find(device, path, &error);
+    gpu_inspect_library(others[i]->name, found ? path : NULL, &error, records);
+  }
 }

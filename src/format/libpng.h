@@ -24,6 +24,7 @@ typedef void (*gpu_png_flush)(gpu_png *);
   X(PNG_INTERLACE_NONE, 0)                                                                         \
   X(PNG_COMPRESSION_TYPE_BASE, 0)                                                                  \
   X(PNG_FILTER_TYPE_BASE, 0)                                                                       \
+  X(PNG_FILTER_PAETH, 0x80)                                                                        \
   X(PNG_CRC_ERROR_QUIT, 1)                                                                         \
   X(PNG_HANDLE_CHUNK_NEVER, 1)                                                                     \
   X(PNG_UINT_31_MAX, 0x7fffffff)
@@ -42,6 +43,9 @@ typedef void (*gpu_png_flush)(gpu_png *);
   X(void, png_set_chunk_malloc_max, (gpu_png *, size_t))                                           \
   X(void, png_set_crc_action, (gpu_png *, int, int))                                               \
   X(void, png_set_keep_unknown_chunks, (gpu_png *, int, const unsigned char *, int))               \
+  X(void, png_set_filter, (gpu_png *, int, int))                                                   \
+  X(void, png_set_compression_strategy, (gpu_png *, int))                                          \
+  X(void, png_set_compression_level, (gpu_png *, int))                                             \
   X(void, png_set_expand, (gpu_png *))                                                             \
   X(void, png_set_packing, (gpu_png *))                                                            \
   X(void, png_set_swap, (gpu_png *))                                                               \

@@ -1,7 +1,5 @@
 #include "format/npy_header.h"
 
-#include "format/codec.h"
-
 #include <string.h>
 
 #define WORD_SIZE 32
@@ -52,7 +50,7 @@ static bool take_word(const char **cursor, char word[WORD_SIZE]) {
   return true;
 }
 
-static bool parse_type(const char **cursor, gpu_npy_header *header, gpu_error *error) {
+static bool parse_type(const char **cursor, gpu_stored *header, gpu_error *error) {
   if (take(cursor, "[") || take(cursor, "("))
     return gpu_fail(error, GPU_FILE_ERROR, "structured arrays are not supported");
   char word[WORD_SIZE] = "";
@@ -73,7 +71,7 @@ static bool parse_type(const char **cursor, gpu_npy_header *header, gpu_error *e
   return gpu_fail(error, GPU_FILE_ERROR, "arrays of type '%s' are not supported", word);
 }
 
-static bool parse_order(const char **cursor, gpu_npy_header *header, gpu_error *error) {
+static bool parse_order(const char **cursor, gpu_stored *header, gpu_error *error) {
   header->fortran_order = take(cursor, "True");
   return header->fortran_order || take(cursor, "False") || damaged(error);
 }
@@ -92,7 +90,7 @@ static bool parse_dimension(const char **cursor, size_t *dimension, gpu_error *e
   return true;
 }
 
-static bool parse_shape(const char **cursor, gpu_npy_header *header, gpu_error *error) {
+static bool parse_shape(const char **cursor, gpu_stored *header, gpu_error *error) {
   gpu_layout *layout = &header->layout;
   if (!take(cursor, "(")) return damaged(error);
   for (bool more = true; !take(cursor, ")"); more = take(cursor, ",")) {
@@ -109,12 +107,10 @@ static bool parse_shape(const char **cursor, gpu_npy_header *header, gpu_error *
 
 static const struct {
   const char *key;
-  bool (*parse)(const char **cursor, gpu_npy_header *header, gpu_error *error);
+  bool (*parse)(const char **cursor, gpu_stored *header, gpu_error *error);
 } fields[] = {{"descr", parse_type}, {"fortran_order", parse_order}, {"shape", parse_shape}};
 
-bool gpu_npy_header_parse(const char *text, size_t length, gpu_npy_header *header,
-                          gpu_error *error) {
-  memset(header, 0, sizeof *header);
+bool gpu_npy_header_parse(const char *text, size_t length, gpu_stored *header, gpu_error *error) {
   bool seen[GPU_COUNT(fields)] = {false};
   size_t seen_count = 0;
   const char *cursor = text;

@@ -3,15 +3,22 @@
 
 #include "format/libpng.h"
 #include "format/png_stream.h"
+#include "format/zlib.h"
 
 #include <setjmp.h>
 #include <string.h>
 
 #define SIGNATURE "\x89PNG\r\n\x1a\n"
-#define PIXEL_LIMIT ((uint64_t)1 << 30)
 
-/* Deflate spends at least 2 bits on a run of at most 258 bytes. */
-#define BEST_COMPRESSION 1032
+/* Below this many bytes, a trial of the quick settings costs more than it can save. */
+#define LEAST_TRIED ((size_t)1 << 20)
+#define BAND 8       /* rows of a trial that are neighbours */
+#define BAND_GAP 256 /* rows from the start of one band to that of the next */
+#define MIDDLE_LEVEL 4
+
+/* How a picture is packed. Repeats of single bytes are all that a photograph has after Paeth's
+ * filter, and zlib finds those several times as fast as it searches for longer ones. */
+typedef enum { ONLY_RUNS, LIGHT_SEARCH, FULL_SEARCH } effort;
 
 /* One file's reading or writing. libpng's failures jump to `escape`, so whatever must be released
  * afterwards hangs off this record or the caller's array. */
@@ -19,11 +26,12 @@ typedef struct {
   gpu_libpng library;
   gpu_png *png;
   gpu_png_info *info;
-  FILE *file;
   gpu_png_stream stream;
-  uint64_t file_bytes;
-  gpu_array *loaded;
+  gpu_catalog *loaded;
+  gpu_output *output;
   const gpu_array *saved;
+  effort effort;
+  bool is_trial; /* only some bands of rows are written */
   gpu_error *error;
   jmp_buf escape;
 } png_job;
@@ -63,15 +71,12 @@ static void on_warning(gpu_png *png, const char *message) {
 static void on_read(gpu_png *png, unsigned char *data, size_t bytes) {
   (void)png;
   png_job *job = current_job;
-  if (gpu_png_stream_read(&job->stream, data, bytes)) return;
-  gpu_error_set(job->error, GPU_FILE_ERROR, "the file %s",
-                ferror(job->file) ? "cannot be read" : "is truncated");
-  longjmp(job->escape, 1);
+  if (!gpu_png_stream_read(&job->stream, data, bytes)) longjmp(job->escape, 1);
 }
 
 static void on_write(gpu_png *png, unsigned char *data, size_t bytes) {
   (void)png;
-  (void)fwrite(data, 1, bytes, current_job->file);
+  gpu_output_write(current_job->output, data, bytes);
 }
 
 static void on_flush(gpu_png *png) {
@@ -90,12 +95,6 @@ static bool prepare(png_job *job) {
     return gpu_fail(job->error, GPU_OUT_OF_MEMORY, "libpng could not get host memory");
   job->library.png_set_user_limits(job->png, GPU_PNG_UINT_31_MAX, GPU_PNG_UINT_31_MAX);
   return true;
-}
-
-static bool check_pixels(size_t height, size_t width, gpu_error_kind kind, gpu_error *error) {
-  if (height <= PIXEL_LIMIT / width) return true;
-  return gpu_fail(error, kind, "a picture of %zu x %zu pixels is past the limit of 2^30 pixels",
-                  width, height);
 }
 
 typedef struct {
@@ -118,9 +117,9 @@ static palette get_palette(png_job *job) {
 
 /* Replaces the indices at the start of the array with their colours, from the last to the first.
  * libpng would do that too, but it gives black for an index that the palette lacks. */
-static bool apply_palette(const palette *from, const gpu_array *array, gpu_error *error) {
-  const size_t *shape = array->layout.shape;
-  unsigned char *data = array->data;
+static bool apply_palette(const palette *from, const gpu_catalog *picture, gpu_error *error) {
+  const size_t *shape = picture->arrays->layout.shape;
+  unsigned char *data = picture->pixels;
   for (size_t pixel = shape[0] * shape[1]; pixel-- > 0;) {
     int index = data[pixel];
     if (index >= from->color_count)
@@ -148,10 +147,8 @@ static bool read_pixels(png_job *job, size_t height, size_t width) {
   size_t bytes = 0, row_bytes = library->png_get_rowbytes(job->png, job->info);
   if (!gpu_layout_bytes(&layout, &bytes) || row_bytes != bytes / height / channels * stored)
     return gpu_fail(job->error, GPU_FILE_ERROR, "the picture is too large for this machine");
-  unsigned char *data = gpu_allocate(bytes, job->error);
-  if (!data) return false;
-  job->loaded->layout = layout;
-  job->loaded->data = data;
+  if (!gpu_catalog_add_picture(job->loaded, &layout, job->error)) return false;
+  unsigned char *data = job->loaded->pixels;
   for (int pass = 0; pass < passes; pass++)
     for (size_t row = 0; row < height; row++)
       library->png_read_row(job->png, data + row * row_bytes, NULL);
@@ -176,42 +173,38 @@ static bool decode(png_job *job) {
 
   size_t height = library->png_get_image_height(job->png, job->info);
   size_t width = library->png_get_image_width(job->png, job->info);
-  if (!check_pixels(height, width, GPU_FILE_ERROR, job->error)) return false;
+  if (!gpu_check_pixels(height, width, GPU_FILE_ERROR, job->error)) return false;
   uint64_t stored_bytes = (uint64_t)height * library->png_get_rowbytes(job->png, job->info);
-  if (stored_bytes / BEST_COMPRESSION > job->file_bytes)
+  if (stored_bytes / GPU_BEST_COMPRESSION > job->stream.input->size)
     return gpu_fail(job->error, GPU_FILE_ERROR,
                     "the file is truncated (it is too short to hold %zu x %zu pixels)", width,
                     height);
   return read_pixels(job, height, width);
 }
 
-static bool read_png(FILE *file, uint64_t remaining, gpu_array *array, gpu_error *error) {
-  png_job job = {
-      .file = file, .stream.file = file, .file_bytes = remaining, .loaded = array, .error = error};
-  if (!gpu_libpng_open(&job.library, error)) return false;
+static bool list_png(gpu_input *input, gpu_catalog *catalog, gpu_error *error) {
+  png_job job = {.stream = {.input = input, .error = error}, .loaded = catalog, .error = error};
+  if (!gpu_input_seek(input, strlen(SIGNATURE), error) || !gpu_libpng_open(&job.library, error))
+    return false;
   bool decoded = guard(&job, decode);
   job.library.png_destroy_read_struct(&job.png, &job.info, NULL);
   current_job = NULL;
   return decoded;
 }
 
-static size_t channels_of(const gpu_layout *layout) {
-  return layout->rank == 3 ? layout->shape[2] : 1;
-}
-
-static bool accepts_png(const gpu_layout *layout, gpu_error *error) {
+static bool accepts_png(const gpu_array *array, gpu_error *error) {
+  const gpu_layout *layout = &array->layout;
   if (layout->type != GPU_U8 && layout->type != GPU_U16)
     return gpu_fail(error, GPU_NOT_SUPPORTED,
                     "a picture holds u8 or u16, not %s; scale the values and use convert(\"u8\"), "
                     "or save as .npy",
                     gpu_type_names[layout->type]);
-  if (layout->rank < 2 || layout->rank > 3 || channels_of(layout) < 1 || channels_of(layout) > 4)
+  if (layout->rank < 2 || layout->rank > 3 || gpu_picture_channels(layout) < 1 ||
+      gpu_picture_channels(layout) > 4)
     return gpu_fail(error, GPU_NOT_SUPPORTED,
                     "a picture is [height][width], or [height][width][channels] with 1 to 4 "
                     "channels; use reshape, or save as .npy");
-  if (layout->shape[0] == 0 || layout->shape[1] == 0)
-    return gpu_fail(error, GPU_NOT_SUPPORTED, "a picture needs at least one pixel");
-  return check_pixels(layout->shape[0], layout->shape[1], GPU_NOT_SUPPORTED, error);
+  return gpu_check_pixels(layout->shape[0], layout->shape[1], GPU_NOT_SUPPORTED, error);
 }
 
 static bool encode(png_job *job) {
@@ -219,8 +212,10 @@ static bool encode(png_job *job) {
                                     GPU_PNG_COLOR_TYPE_RGB, GPU_PNG_COLOR_TYPE_RGB_ALPHA};
   const gpu_libpng *library = &job->library;
   const gpu_layout *layout = &job->saved->layout;
-  size_t height = layout->shape[0], width = layout->shape[1], channels = channels_of(layout);
+  size_t height = layout->shape[0], width = layout->shape[1],
+         channels = gpu_picture_channels(layout);
   int sample_bytes = gpu_type_sizes[layout->type];
+  if (job->is_trial) height = height / BAND_GAP * BAND;
   job->png = library->png_create_write_struct(library->png_get_libpng_ver(NULL), NULL, on_error,
                                               on_warning);
   if (!prepare(job)) return false;
@@ -228,19 +223,28 @@ static bool encode(png_job *job) {
   library->png_set_IHDR(job->png, job->info, (uint32_t)width, (uint32_t)height, 8 * sample_bytes,
                         color_types[channels - 1], GPU_PNG_INTERLACE_NONE,
                         GPU_PNG_COMPRESSION_TYPE_BASE, GPU_PNG_FILTER_TYPE_BASE);
+  if (job->effort == ONLY_RUNS) {
+    library->png_set_filter(job->png, GPU_PNG_FILTER_TYPE_BASE, GPU_PNG_FILTER_PAETH);
+    library->png_set_compression_strategy(job->png, GPU_Z_RLE);
+  } else if (job->effort == LIGHT_SEARCH) {
+    library->png_set_compression_level(job->png, MIDDLE_LEVEL);
+  }
   library->png_write_info(job->png, job->info);
   if (gpu_cpu_is_little_endian()) library->png_set_swap(job->png);
-  const unsigned char *next = job->saved->data;
-  for (size_t row = 0; row < height; row++, next += width * channels * (size_t)sample_bytes) {
-    if (ferror(job->file)) return true; /* the caller has the system's reason */
-    library->png_write_row(job->png, next);
+  const unsigned char *pixels = job->saved->data;
+  for (size_t row = 0; row < height; row++) {
+    if (gpu_output_failed(job->output)) return true; /* the caller has the system's reason */
+    size_t from = job->is_trial ? row / BAND * BAND_GAP + BAND_GAP / 2 + row % BAND : row;
+    library->png_write_row(job->png, pixels + from * width * channels * (size_t)sample_bytes);
   }
   library->png_write_end(job->png, NULL);
   return true;
 }
 
-static bool write_png(FILE *file, const gpu_array *array, gpu_error *error) {
-  png_job job = {.file = file, .saved = array, .error = error};
+static bool write_with(effort chosen, bool is_trial, gpu_output *output, const gpu_array *array,
+                       gpu_error *error) {
+  png_job job = {
+      .output = output, .saved = array, .effort = chosen, .is_trial = is_trial, .error = error};
   if (!gpu_libpng_open(&job.library, error)) return false;
   bool encoded = guard(&job, encode);
   job.library.png_destroy_write_struct(&job.png, &job.info);
@@ -248,4 +252,27 @@ static bool write_png(FILE *file, const gpu_array *array, gpu_error *error) {
   return encoded;
 }
 
-const gpu_codec gpu_png_codec = {".png", SIGNATURE, read_png, accepts_png, write_png};
+/* Takes the least effort that packs a sample of the rows nearly as well as the most does. */
+static bool write_png(gpu_output *output, const gpu_contents *contents, gpu_error *error) {
+  const gpu_array *array = contents->arrays;
+  size_t bytes = 0;
+  gpu_layout_bytes(&array->layout, &bytes);
+  effort chosen = FULL_SEARCH;
+  if (bytes >= LEAST_TRIED && array->layout.shape[0] >= BAND_GAP) {
+    gpu_output best = {0};
+    if (!write_with(FULL_SEARCH, true, &best, array, error)) return false;
+    for (chosen = ONLY_RUNS; chosen < FULL_SEARCH; chosen++) {
+      gpu_output trial = {0};
+      if (!write_with(chosen, true, &trial, array, error)) return false;
+      if (trial.size <= best.size + best.size / 16) break;
+    }
+  }
+  return write_with(chosen, false, output, array, error);
+}
+
+const gpu_codec gpu_png_codec = {.name = "png",
+                                 .signature = SIGNATURE,
+                                 .is_picture = true,
+                                 .list = list_png,
+                                 .accepts = accepts_png,
+                                 .write = write_png};

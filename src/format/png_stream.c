@@ -1,7 +1,5 @@
 #include "format/png_stream.h"
 
-#include "base/error.h"
-
 #include <string.h>
 
 #define HEADER_BYTES 8 /* a chunk's length and name */
@@ -43,24 +41,24 @@ static bool fits_run(const unsigned char *header, uint32_t total) {
 
 /* Looks ahead from the data of a run's first chunk, and puts the run's length in its header. */
 static bool begin_run(gpu_png_stream *stream) {
-  fpos_t start;
-  if (fgetpos(stream->file, &start) != 0) return false;
+  gpu_input *input = stream->input;
+  uint64_t start = input->position;
   unsigned char header[HEADER_BYTES];
   memcpy(header, stream->made, sizeof header);
   uint32_t total = 0;
   do {
     total += get_word(header);
     stream->chunks_left++;
-  } while (fseek(stream->file, (long)get_word(header) + CRC_BYTES, SEEK_CUR) == 0 &&
-           fread(header, sizeof header, 1, stream->file) == 1 && fits_run(header, total));
+  } while (gpu_input_seek(input, input->position + get_word(header) + CRC_BYTES, stream->error) &&
+           gpu_input_read(input, header, sizeof header, stream->error) && fits_run(header, total));
   stream->plain = stream->length = get_word(stream->made);
   stream->crc = CRC_OF_NAME;
   put_word(stream->made, total);
-  return fsetpos(stream->file, &start) == 0;
+  return gpu_input_seek(input, start, stream->error);
 }
 
 static bool begin_chunk(gpu_png_stream *stream) {
-  if (fread(stream->made, HEADER_BYTES, 1, stream->file) != 1) return false;
+  if (!gpu_input_read(stream->input, stream->made, HEADER_BYTES, stream->error)) return false;
   stream->made_size = HEADER_BYTES;
   stream->plain = (uint64_t)get_word(stream->made) + CRC_BYTES;
   return !fits_run(stream->made, 0) || begin_run(stream);
@@ -70,7 +68,8 @@ static bool begin_chunk(gpu_png_stream *stream) {
 static bool continue_run(gpu_png_stream *stream) {
   unsigned char bytes[CRC_BYTES + HEADER_BYTES];
   bool last = --stream->chunks_left == 0;
-  if (fread(bytes, last ? CRC_BYTES : sizeof bytes, 1, stream->file) != 1) return false;
+  if (!gpu_input_read(stream->input, bytes, last ? CRC_BYTES : sizeof bytes, stream->error))
+    return false;
   stream->crc = extend_crc(stream->crc, stream->length, get_word(bytes));
   if (last) {
     put_word(stream->made, stream->crc);
@@ -90,7 +89,7 @@ bool gpu_png_stream_read(gpu_png_stream *stream, unsigned char *to, size_t bytes
       stream->made_given += count;
     } else if (stream->plain > 0) {
       count = bytes < stream->plain ? bytes : (size_t)stream->plain;
-      if (fread(to, 1, count, stream->file) != count) return false;
+      if (!gpu_input_read(stream->input, to, count, stream->error)) return false;
       stream->plain -= count;
     } else {
       stream->made_size = stream->made_given = 0;

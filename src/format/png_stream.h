@@ -5,13 +5,12 @@
 #ifndef GPU_FORMAT_PNG_STREAM_H
 #define GPU_FORMAT_PNG_STREAM_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "format/bytes.h"
 
-/* All but `file`, which is at its first chunk, starts as zeros. */
+/* All but `input`, which is at its first chunk, and `error` starts as zeros. */
 typedef struct {
-  FILE *file;
+  gpu_input *input;
+  gpu_error *error;
   unsigned char made[8]; /* a chunk's header, or a run's CRC, to be given next */
   size_t made_size, made_given;
   uint64_t plain;       /* bytes of the file to be given after those */

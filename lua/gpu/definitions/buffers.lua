@@ -78,17 +78,6 @@ function gpu.pinned(type, n, ...) end
 ---@return gpu.Buffer
 function device:pinned(type, n, ...) end
 
----Reads a `.npy` or `.png` file. A picture is `[height][width][channels]` of `u8` or `u16`.
----@param path string
----@return gpu.Buffer?
----@return string? reason
-function gpu.load(path) end
-
----@param path string
----@return gpu.Buffer?
----@return string? reason
-function device:load(path) end
-
 ---An array on a device. `#b` is its first dimension. Arithmetic is by element, between buffers or
 ---with a number, and shapes broadcast as NumPy's do. `b[{ s1, s2 }]` is a slice, in which each `s`
 ---is a number, `{}`, `{ i }` or `{ first, last, step }`. `b[indices]` is `take`, and `b[mask]`
@@ -160,12 +149,6 @@ function buffer:clone() end
 ---@param type gpu.Type
 ---@return gpu.Buffer
 function buffer:convert(type) end
-
----Writes a `.npy` or `.png` file, by the path's extension. A failure leaves the old file whole.
----@param path string
----@return true?
----@return string? reason
-function buffer:save(path) end
 
 ---Releases the memory, as a `<close>` variable and the collector do. Later use raises, also through
 ---a view.

@@ -1,5 +1,4 @@
 -- .npy files.
-local files = require "spec.fuzz.files"
 local parsers = require "parsers"
 
 local function file(version, type, order, shape, bytes)
@@ -12,7 +11,7 @@ local function file(version, type, order, shape, bytes)
   return "\x93NUMPY" .. string.pack("<BB" .. length, version, 0, header) .. ("\1"):rep(bytes)
 end
 
-return function(folder)
+return function()
   return {
     seeds = {
       file(1, "<f4", "False", "(2, 3)", 24),
@@ -27,9 +26,9 @@ return function(folder)
       if header and #input % 2 == 0 and #header < 1 << 16 then
         input = start .. string.pack("<s2", header) .. data
       end
-      local elements, reason = parsers.load(files.write(folder .. "/input.npy", input))
-      assert(elements and #elements < #input or reason:find "input.npy: %S", reason)
-      return elements
+      local bytes, reason = parsers.decode(input)
+      assert(bytes and bytes < #input or reason:find "^%S", reason)
+      return bytes
     end,
   }
 end

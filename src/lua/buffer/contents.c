@@ -1,6 +1,5 @@
 #include "lua/buffer/contents.h"
 
-#include "format/format.h"
 #include "lua/buffer/arguments.h"
 #include "lua/buffer/create.h"
 #include "lua/buffer/element.h"
@@ -99,24 +98,6 @@ static int tobytes(lua_State *L) {
   return 1;
 }
 
-static int save(lua_State *L) {
-  gpu_state *state = gpu_lua_state(L);
-  gpu_array array = {check_leaving(L, state, "save")->layout, NULL};
-  gpu_lua_forbid(L, state->limits.no_files, "files");
-  const char *path = gpu_lua_check_text(L, 2);
-  gpu_lua_check_no_more(L, 3, GPU_STRAYS, "save takes only a path");
-  gpu_error error;
-  if (!gpu_format_accepts(path, &array.layout, &error)) gpu_lua_raise(L, &error);
-  array.data = gpu_lua_download(L, state, 1);
-  gpu_lua_make_room(L, state, GPU_FORMAT_ROOM);
-  for (int attempt = 0; !gpu_format_save(path, &array, &error); attempt++) {
-    if (error.kind != GPU_OUT_OF_MEMORY || attempt > 0) return gpu_lua_file_failure(L, &error);
-    gpu_lua_reclaim(L, state);
-  }
-  lua_pushboolean(L, true);
-  return 1;
-}
-
 static void convert_on_host(lua_State *L, gpu_state *state, int to, int from) {
   const gpu_buffer *target = gpu_lua_check_buffer(L, state, to);
   gpu_type from_type = gpu_lua_check_buffer(L, state, from)->layout.type;
@@ -173,6 +154,6 @@ static int convert(lua_State *L) {
   return copy_in_place(L, true);
 }
 
-const luaL_Reg gpu_contents_methods[] = {{"write", overwrite}, {"fill", fill}, {"totable", totable},
-                                         {"tobytes", tobytes}, {"save", save}, {"clone", duplicate},
-                                         {"convert", convert}, {NULL, NULL}};
+const luaL_Reg gpu_contents_methods[] = {
+    {"write", overwrite}, {"fill", fill},       {"totable", totable}, {"tobytes", tobytes},
+    {"clone", duplicate}, {"convert", convert}, {NULL, NULL}};

@@ -1,6 +1,5 @@
 #include "lua/buffer/makers.h"
 
-#include "format/format.h"
 #include "lua/buffer/arguments.h"
 #include "lua/buffer/contents.h"
 #include "lua/buffer/create.h"
@@ -65,23 +64,5 @@ int gpu_make_frombytes(lua_State *L, gpu_state *state, gpu_context *context, int
   }
   gpu_lua_push_buffer(L, state, context, &layout, false);
   gpu_lua_upload(L, state, lua_gettop(L), lua_tostring(L, first + 1));
-  return 1;
-}
-
-int gpu_make_load(lua_State *L, gpu_state *state, gpu_context *context, int first) {
-  gpu_lua_forbid(L, state->limits.no_files, "files");
-  const char *path = gpu_lua_check_text(L, first);
-  gpu_lua_check_no_more(L, first + 1, GPU_STRAYS, "convert the result, or call device:load");
-  void **owner = gpu_lua_scratch(L, state, 0);
-  gpu_array array;
-  gpu_error error;
-  gpu_lua_make_room(L, state, GPU_FORMAT_ROOM);
-  for (int attempt = 0; !gpu_format_load(path, &array, &error); attempt++) {
-    if (error.kind != GPU_OUT_OF_MEMORY || attempt > 0) return gpu_lua_file_failure(L, &error);
-    gpu_lua_reclaim(L, state);
-  }
-  *owner = array.data;
-  gpu_lua_push_buffer(L, state, context, &array.layout, false);
-  gpu_lua_upload(L, state, lua_gettop(L), array.data);
   return 1;
 }

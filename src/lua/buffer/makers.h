@@ -1,4 +1,4 @@
-/* gpu.buffer, empty, pinned, frombytes and load. */
+/* gpu.buffer, empty, pinned and frombytes. */
 #ifndef GPU_LUA_BUFFER_MAKERS_H
 #define GPU_LUA_BUFFER_MAKERS_H
 
@@ -8,6 +8,5 @@ int gpu_make_buffer(lua_State *, gpu_state *, gpu_context *, int);
 int gpu_make_empty(lua_State *, gpu_state *, gpu_context *, int);
 int gpu_make_pinned(lua_State *, gpu_state *, gpu_context *, int);
 int gpu_make_frombytes(lua_State *, gpu_state *, gpu_context *, int);
-int gpu_make_load(lua_State *, gpu_state *, gpu_context *, int);
 
 #endif

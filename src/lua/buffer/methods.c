@@ -3,6 +3,7 @@
 #include "lua/buffer/contents.h"
 #include "lua/buffer/element.h"
 #include "lua/buffer/printing.h"
+#include "lua/buffer/saving.h"
 #include "lua/buffer/shape.h"
 #include "lua/buffer/tape.h"
 #include "lua/planner/family.h"
@@ -180,6 +181,7 @@ void gpu_lua_define_buffers(lua_State *L, gpu_state *state) {
                                          {NULL, NULL}};
   gpu_lua_define(L, state, GPU_SLOT_BUFFER, "buffer", metamethods, gpu_contents_methods);
   gpu_lua_push_buffer_methods(L, state);
+  gpu_lua_set_functions(L, state, gpu_saving_methods);
   gpu_lua_set_functions(L, state,
                         (const luaL_Reg[]){{"free", free_now}, {"keep", keep}, {NULL, NULL}});
   lua_pop(L, 1);

@@ -32,13 +32,18 @@ void gpu_lua_read(lua_State *L, const gpu_state *state, int from, size_t start, 
   }
 }
 
-static void write_span(lua_State *L, const gpu_state *state, int to, const void *from) {
+void gpu_lua_write_span(lua_State *L, const gpu_state *state, int to, size_t start, size_t bytes,
+                        const void *from) {
   gpu_error error;
   for (int attempt = 0;; attempt++) {
-    gpu_range range = gpu_lua_range(L, state, to);
+    gpu_range range = gpu_range_part(gpu_lua_range(L, state, to), start, bytes);
     if (gpu_upload(range, from, &error)) return;
     gpu_lua_recover(L, range.block->context, &error, attempt);
   }
+}
+
+static void write_span(lua_State *L, const gpu_state *state, int to, const void *from) {
+  gpu_lua_write_span(L, state, to, 0, SIZE_MAX, from);
 }
 
 /* Moves the elements below `place` to or from `dense`, and gives the end of those there. */

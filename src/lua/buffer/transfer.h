@@ -21,6 +21,10 @@ void gpu_lua_copy(lua_State *L, gpu_state *state, int to, int from);
 void gpu_lua_read(lua_State *L, const gpu_state *state, int from, size_t start, size_t bytes,
                   void *to);
 
+/* The same the other way. */
+void gpu_lua_write_span(lua_State *L, const gpu_state *state, int to, size_t start, size_t bytes,
+                        const void *from);
+
 /* Pushes scratch memory that holds the buffer's elements. */
 void *gpu_lua_download(lua_State *L, gpu_state *state, int from);
 

@@ -224,4 +224,7 @@ void gpu_lua_define_operations(lua_State *L, gpu_state *state) {
 void gpu_lua_set_operations(lua_State *L, gpu_state *state) {
   add_group(L, state, "functions", 0);
   add_group(L, state, "makers", 1);
+  lua_newtable(L);
+  add_group(L, state, "linalg", 0);
+  lua_setfield(L, -2, "linalg");
 }

@@ -6,7 +6,8 @@
 #include "lua/state.h"
 
 /* The build makes one for each `function GROUP.NAME(` in lua/gpu/array. The group is `methods` or
- * `operators` of buffers, `functions` of the module, or `makers`, which devices have too. */
+ * `operators` of buffers, `functions` of the module, `linalg`, or `makers`, which devices have too.
+ */
 typedef struct {
   const char *family, *group, *name;
 } gpu_entry;

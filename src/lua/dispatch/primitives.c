@@ -12,6 +12,8 @@
 #include "lua/dispatch/checks.h"
 #include "lua/dispatch/elementwise.h"
 #include "lua/dispatch/product.h"
+#include "lua/dispatch/tasks.h"
+#include "lua/dispatch/terminal.h"
 #include "lua/planner/intrinsics.h"
 
 static gpu_buffer *buffer_at(lua_State *L, int index) {
@@ -36,6 +38,9 @@ static int traits(lua_State *L) {
   gpu_lua_set_boolean(L, "short_loops", context->device->short_loops);
   gpu_lua_set_boolean(L, "groups_progress", context->device->groups_progress);
   gpu_lua_set_boolean(L, "has_library", context->backend->matmul != NULL);
+  gpu_lua_set_boolean(L, "has_transforms", context->backend->transforms != NULL);
+  gpu_lua_set_boolean(L, "has_solvers", context->backend->solvers != NULL);
+  gpu_lua_set_integer(L, "shared_memory", context->device->shared_memory);
   gpu_lua_set_boolean(L, "reaches_pinned", context->backend->has.pinned_arguments);
   return 1;
 }
@@ -132,6 +137,16 @@ static int check_work(lua_State *L) {
   return 0;
 }
 
+static int check_steps(lua_State *L) {
+  const luagpu_Limits *limits = &gpu_lua_state(L)->limits;
+  double most =
+      (double)limits->loop_steps * (limits->work_items ? (double)limits->work_items : 0x1p32);
+  if (limits->loop_steps && lua_tonumber(L, 1) > most)
+    gpu_lua_fail(L, GPU_NOT_ALLOWED, "the host allows %.0f steps in a launch, and this needs %.0f",
+                 most, lua_tonumber(L, 1));
+  return 0;
+}
+
 static int check_may_read(lua_State *L) {
   gpu_error error;
   if (!gpu_context_may_wait(lua_touserdata(L, 1), &error)) gpu_lua_raise(L, &error);
@@ -159,8 +174,12 @@ static int open_kernels(lua_State *L) {
   for (int i = 1; lua_rawgeti(L, 5, i) != LUA_TNIL; i++) {
     const char *name = lua_tostring(L, -1);
     lua_pop(L, 1);
-    lua_pushlightuserdata(
-        L, gpu_dispatch_open(L, state, context, lua_tostring(L, 3), name, lua_tostring(L, 4)));
+    gpu_kernel *kernel =
+        gpu_dispatch_open(L, state, context, lua_tostring(L, 3), name, lua_tostring(L, 4));
+    /* Kernels whose failures differ must differ in their tags. */
+    if (lua_getfield(L, 2, "tag") == LUA_TNUMBER) kernel->tag = (uint64_t)lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    lua_pushlightuserdata(L, kernel);
     lua_setfield(L, 6, name);
   }
   lua_pop(L, 1);
@@ -250,6 +269,7 @@ int gpu_primitives_open(lua_State *L) {
                                  {"from_table", from_table},
                                  {"copy", copy},
                                  {"check_work", check_work},
+                                 {"check_steps", check_steps},
                                  {"overlap", overlap},
                                  {"check_writable", check_writable},
                                  {"check_may_read", check_may_read},
@@ -262,13 +282,16 @@ int gpu_primitives_open(lua_State *L) {
                                  {"quotient", quotient},
                                  {"offer_product", gpu_lua_offer_product},
                                  {NULL, NULL}};
-  static const char *const groups[] = {"methods", "operators", "functions", "makers", "fronted"};
+  static const char *const groups[] = {"methods", "operators", "functions",
+                                       "makers",  "fronted",   "linalg"};
   gpu_state *state = gpu_lua_any_state(L);
   lua_newtable(L);
   gpu_lua_set_functions(L, state, own);
   gpu_lua_set_functions(L, state, gpu_check_primitives);
   gpu_lua_set_functions(L, state, gpu_tape_primitives);
   gpu_lua_set_functions(L, state, gpu_cell_primitives);
+  gpu_lua_set_functions(L, state, gpu_task_primitives);
+  gpu_lua_set_functions(L, state, gpu_terminal_primitives);
   gpu_lua_set_functions(L, state, gpu_elementwise_primitives);
   lua_pushcfunction(L, gpu_lua_identity);
   lua_setfield(L, -2, "identity");

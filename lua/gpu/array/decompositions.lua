@@ -1,0 +1,153 @@
+-- cholesky, qr, eigh and svd of gpu.linalg.
+
+local library = require "gpu.array.linalg.library"
+local matrices = require "gpu.array.linalg.matrices"
+local primitives = require "gpu.array.primitives"
+local types = require "gpu.array.types"
+
+local linalg, refuse = primitives.linalg, primitives.refuse
+local finish, release, turned = matrices.finish, matrices.release, matrices.turned
+
+local MOST_SIDE = 20000 -- for eigh and svd, whose work space LAPACK counts in 32 bits
+local MOST_SMALL = 32 -- rows that cuSOLVER's svd takes in a batch
+
+---@param element string
+---@return string type of its real part
+local function real_of(element)
+  return types.real[element] or element
+end
+
+---@param columns gpu.Buffer a temporary in column-major order
+---@param method "tril"|"triu"
+---@param element string
+---@param rows? integer
+---@return gpu.Buffer triangle
+local function triangle_of(columns, method, element, rows)
+  local shape, strides = primitives.layout(columns)
+  local d = #shape
+  shape[d - 1], shape[d], strides[d - 1], strides[d] = rows or shape[d], shape[d - 1], 1, shape[d]
+  local view = primitives.view(columns, shape, strides)
+  local triangle = view[method](view)
+  view:free()
+  return finish(triangle, element)
+end
+
+function linalg.cholesky(...)
+  local a, batch = matrices.check(true, ...)
+  primitives.check_no_more("the factor is the lower one; t() gives the other", true, 2, ...)
+  if a.count == 0 then
+    return a:convert(batch.result)
+  end
+  local columns = turned(a, batch.element)
+  library.run(matrices.task(batch, "cholesky"), { a = columns })
+  local factor = triangle_of(columns, "tril", batch.result)
+  release(columns)
+  return factor
+end
+
+function linalg.qr(...)
+  local a, batch = matrices.check(false, ...)
+  primitives.check_no_more("the factors have the reduced sizes", false, 2, ...)
+  local m, n, k, result = batch.m, batch.n, math.min(batch.m, batch.n), batch.result
+  if a.count == 0 then
+    return matrices.new(batch, result, m, k), matrices.new(batch, result, k, n)
+  end
+  local columns, factors = turned(a, batch.element), matrices.new(batch, batch.element, k)
+  library.run(matrices.task(batch, "qr"), { a = columns, values = factors })
+  local r = triangle_of(columns, "triu", result, k)
+  library.run(matrices.task(batch, "qr_expand"), { a = columns, values = factors })
+  local q = turned(columns, result, k, m)
+  release(columns, factors)
+  return q, r
+end
+
+---@param batch gpu.array.Batch
+local function check_side(batch)
+  if math.min(batch.m, batch.n) > MOST_SIDE then
+    refuse(1, "a matrix whose sides are both above " .. MOST_SIDE .. " is past the limit")
+  end
+end
+
+---@param columns gpu.Buffer
+local function check_finite(columns)
+  if not matrices.is_finite(columns) then
+    release(columns)
+    refuse(1, "the matrix has a NaN or an infinity, so its decomposition cannot converge")
+  end
+end
+
+function linalg.eigh(...)
+  local a, batch = matrices.check(true, ...)
+  primitives.check_no_more("eigh reads the lower triangle", false, 2, ...)
+  check_side(batch)
+  local values = matrices.new(batch, real_of(batch.element), batch.n)
+  if a.count == 0 then
+    return finish(values, real_of(batch.result)), a:convert(batch.result)
+  end
+  local view = a:t()
+  local columns = finish(view:triu(), batch.element)
+  view:free()
+  check_finite(columns)
+  library.run(matrices.task(batch, "eigh"), { a = columns, values = values })
+  local vectors = turned(columns, batch.result)
+  release(columns)
+  return finish(values, real_of(batch.result)), vectors
+end
+
+---Jacobi's method, where the vendor has that. It is the faster one, but may not converge.
+---@param batch gpu.array.Batch
+---@param operands gpu.array.Operands gains `b`, and `c` as the other method would leave it
+---@return boolean done
+local function try_jacobi(batch, operands)
+  local is_small = batch.m <= MOST_SMALL
+  local task = matrices.task(batch, is_small and "small_jacobi" or "jacobi")
+  local bytes = library.measure(batch.device, task)
+  if not bytes then
+    return false
+  end
+  local copy, v = operands.a:clone(), matrices.new(batch, batch.element, batch.n, batch.n)
+  local u = matrices.new(batch, batch.element, is_small and batch.m or batch.n, batch.m)
+  local info =
+    library.queue(batch.device, task, { a = copy, b = u, c = v, values = operands.values }, bytes)
+  local done = batch.count == 1 and primitives.read_last(info) == 0 or not info:any()
+  if done then
+    local view = v:t()
+    operands.b, operands.c = u, view:conj()
+    view:free()
+  end
+  release(copy, v, info, not done and u or nil)
+  return done
+end
+
+function linalg.svd(...)
+  local a, batch = matrices.check(false, ...)
+  primitives.check_no_more("the factors have the reduced sizes", true, 2, ...)
+  check_side(batch)
+  local m, n, k, result = batch.m, batch.n, math.min(batch.m, batch.n), batch.result
+  if a.count == 0 then
+    local values = matrices.new(batch, real_of(result), k)
+    return matrices.new(batch, result, m, k), values, matrices.new(batch, result, k, n)
+  end
+  -- The libraries want tall matrices. In column-major order, a wide one is already its transpose.
+  local columns = m < n and a:convert(batch.element) or turned(a, batch.element)
+  check_finite(columns)
+  batch.m, batch.n = math.max(m, n), k
+  local operands = { a = columns, values = matrices.new(batch, real_of(batch.element), k) }
+  if not try_jacobi(batch, operands) then
+    operands.b = matrices.new(batch, batch.element, k, batch.m)
+    operands.c = matrices.new(batch, batch.element, k, k)
+    library.run(matrices.task(batch, "svd"), operands)
+  end
+  local left, right, values = operands.b, operands.c, finish(operands.values, real_of(result))
+  release(columns)
+  if m < n then
+    local shape, strides = primitives.layout(left)
+    shape[#shape - 1] = k
+    local vh = primitives.view(left, shape, strides):convert(result)
+    release(left)
+    return finish(right, result), values, vh
+  end
+  local u, vh = turned(left, result, k), turned(right, result)
+  release(left, right)
+  return u, values, vh
+end

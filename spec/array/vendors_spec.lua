@@ -1,0 +1,115 @@
+-- The Fourier transforms and gpu.linalg with cuFFT and cuSOLVER, as stand-ins that also fail on
+-- demand. On a card, fourier_spec.lua and linalg_spec.lua use the real ones.
+local check = require "spec.support.check"
+local child = require "spec.support.child"
+local need = require "spec.support.need"
+local scratch = require "spec.support.scratch"
+local sweep = require "spec.support.sweep"
+
+local LOG =
+  'gpu.configure { log = function(level, text) if level == "warning" then print(text) end end }\n'
+local FFT = "print(gpu.buffer('f32', { 1, 2, 3, 4 }):rfft():real()[1])"
+local SOLVE =
+  "print(select(2, pcall(function() return gpu.linalg.inv(gpu.eye('f32', 2) * 2)[1][1] end)))"
+
+describe("with a vendor's library", function()
+  local folder = scratch.folder(before_each, after_each)
+
+  local function setup(more)
+    local commands, root = child.standin "cuda"
+    local libraries =
+      { FFT = root .. "cufft/libcufft.so.12", SOLVER = root .. "cusolver/libcusolver.so.12" }
+    for name, path in pairs(libraries) do
+      need(
+        select(2, scratch.try("test -e " .. scratch.quote(path))),
+        "the stand-ins of cuFFT and cuSOLVER"
+      )
+      commands = commands .. ("export GPU_%s=%s\n"):format(name, scratch.quote(path))
+    end
+    local reports = "export STANDIN_CUFFT_REPORT=%s STANDIN_CUSOLVER_REPORT=%s %s\n"
+    return commands
+      .. reports:format(
+        scratch.quote(folder:path "fft"),
+        scratch.quote(folder:path "solver"),
+        more or ""
+      )
+  end
+
+  local function report(name)
+    return dofile(folder:path(name))
+  end
+
+  local function passes(name, more, filter)
+    local command =
+      "lua5.4 \"$(command -v busted)\" -o plainTerminal --tags device --filter '%s' spec/array/%s_spec.lua"
+    local output =
+      scratch.run(setup("GPU_EVERY_FILE=1 " .. more) .. command:format(filter or ".", name))
+    assert.matches("[1-9]%d* success%a* / 0 failures / 0 errors", output)
+    assert.not_matches("warning", output)
+  end
+
+  it("the transforms pass their specs", function()
+    passes("fourier", "GPU_FOURIER_CASES=" .. sweep.size(1, 4))
+    assert.is_true(report("fft").calls.cufftExec > 2)
+  end)
+
+  it("gpu.linalg passes its specs", function()
+    passes("linalg", "GPU_LINALG_CASES=" .. sweep.size(1, 2))
+    assert.is_true(report("solver").calls.getrfBatched > 0 and report("solver").calls.gesvdj > 0)
+  end)
+
+  it("a batch of more matrices than one call takes is done in parts", function()
+    local script = [[
+      local a = gpu.range("f32", 1, 2100):reshape(-1, 1, 1)
+      print(gpu.linalg.eigh(a):tobytes() == a:tobytes())]]
+    assert.equal("true\n", child.run(folder, script, setup()))
+    assert.equal(2, report("solver").calls.syevBatched)
+  end)
+
+  it("svd takes the other method where Jacobi's does not converge", function()
+    passes("linalg", "STANDIN_CUSOLVER_STALL=1", "shortest fit")
+    assert.is_true(report("solver").calls.gesvd > 0)
+  end)
+
+  it("a transform that the library fails is done by the built-in kernels", function()
+    for n = 1, 3 do
+      local output = child.run(folder, LOG .. FFT, setup("STANDIN_CUFFT_FAIL=" .. n))
+      assert.matches(
+        "^fft on cuda:0 uses the built%-in kernels: .* cuFFT gave status %d+\n10.0\n$",
+        output
+      )
+      assert.equal(n == 3 and 1 or 0, report("fft").live.plans)
+    end
+  end)
+
+  it(
+    "a solver that cannot start leaves the work to LAPACK, and one that fails later raises",
+    function()
+      for n = 1, 5 do
+        local output =
+          child.run(folder, LOG .. SOLVE .. SOLVE, setup("STANDIN_CUSOLVER_FAIL=" .. n))
+        local first = n <= 3 and "^gpu.linalg for cuda:0 runs on the CPU.*\n0.5"
+          or "driver error: calling cuSOLVER gave status 6"
+        assert.matches(first .. "\n0.5\n$", output)
+        assert.equal(1, report("solver").live.handles)
+      end
+    end
+  )
+
+  it("lengths that keep changing leave a bounded number of plans", function()
+    child.run(folder, "for n = 2, 80 do gpu.buffer('c64', n):fft():totable() end", setup())
+    assert.same({ 79, 32 }, { report("fft").calls.cufftExec, report("fft").live.plans })
+  end)
+end)
+
+describe("without any library", function()
+  local folder = scratch.folder(before_each, after_each)
+
+  it("gpu.linalg names the package", function()
+    local output = child.run(folder, SOLVE, "export GPU_SOLVER=off GPU_LAPACK=off")
+    check.contains(
+      output,
+      "gpu: not supported: gpu.linalg needs cuSOLVER on CUDA, or else LAPACK; install libopenblas0"
+    )
+  end)
+end)
