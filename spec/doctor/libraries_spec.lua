@@ -16,7 +16,18 @@ describe("the doctor's list of libraries", function()
       "%scublas/libcublas.so.13",
       "gpu.doctor():save 'facts' print(gpu.doctor { from = 'facts' })"
     )
-    assert.matches("\nLibraries\n  cuBLAS +%S+/libcublas%.so[^\n]*\n  libpng +%S+/libpng16", output)
+    assert.matches(
+      "\nLibraries\n  cuBLAS +%S+/libcublas%.so[^\n]*\n  cuFFT [^\n]*\n  cuSOLVER ",
+      output
+    )
+    for _, library in ipairs {
+      "libpng +%S+/libpng16",
+      "TurboJPEG +%S+/libturbojpeg",
+      "zlib +%S+/libz",
+      "LAPACK +/",
+    } do
+      assert.matches("\n  " .. library, output)
+    end
   end)
 
   it("says why one is not used, without the probe too", function()

@@ -15,7 +15,8 @@
 #define GPU_MAX_PARAMETERS 256 /* of one kernel */
 
 typedef struct gpu_backend gpu_backend;
-typedef struct gpu_runtime gpu_runtime; /* runtime.h */
+typedef struct gpu_runtime gpu_runtime;           /* runtime.h */
+typedef struct gpu_task_library gpu_task_library; /* task.h */
 
 typedef enum { GPU_TYPE_GPU, GPU_TYPE_ACCELERATOR, GPU_TYPE_CPU } gpu_device_type;
 
@@ -304,6 +305,8 @@ struct gpu_backend {
   bool (*find_blas)(const gpu_device *device, char path[GPU_PATH_SIZE], gpu_error *error);
   /* Optional: the library that carries memory between processes, and its files, to a NULL. */
   const char *nccl_name, *const *nccl_files;
+  /* Optional: the vendor's libraries for Fourier transforms, and for linear algebra. */
+  const gpu_task_library *transforms, *solvers;
   /* Optional: a module's variable. */
   bool (*global)(const gpu_device *device, void *module, const char *symbol, void **handle,
                  size_t *bytes, gpu_error *error);

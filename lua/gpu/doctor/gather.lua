@@ -257,7 +257,7 @@ return function(state)
       end
     end
   end
-  add_libraries(job, ask.about "libpng")
+  add_libraries(job, ask.about "libraries")
   if facts.nvidia and facts.nvidia.management then
     table.insert(facts.libraries, { name = "NVML", path = facts.nvidia.management })
   end

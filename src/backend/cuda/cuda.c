@@ -2,6 +2,8 @@
 
 #include "backend/cuda/api.h"
 #include "backend/cuda/cublas.h"
+#include "backend/cuda/cufft.h"
+#include "backend/cuda/cusolver.h"
 #include "backend/cuda/nvrtc.h"
 #include "backend/runtime.h"
 
@@ -198,6 +200,7 @@ static bool load(gpu_listing *listing, gpu_error *error) {
   if (cuda.cuDriverGetVersion(&version) == 0)
     snprintf(listing->version, sizeof listing->version, "%d.%d", version / 1000,
              version % 1000 / 10);
+  driver.major = version / 1000;
   return gpu_twin_list(&gpu_cuda, &driver, &attributes, finish, listing, error);
 }
 
@@ -243,4 +246,6 @@ const gpu_backend gpu_cuda = {.adopt = adopt,
                               .nccl_name = "NCCL",
                               .nccl_files = (const char *const[]){"libnccl.so.2", NULL},
                               .blas_name = "cuBLAS",
+                              .transforms = &gpu_cufft,
+                              .solvers = &gpu_cusolver,
                               GPU_TWIN_SLOTS(.gl_textures = true)};

@@ -1,4 +1,5 @@
 /* Matrix products by cuBLAS or hipBLAS. */
+#include "backend/twin/handles.h"
 #include "backend/twin/twin.h"
 
 #include <limits.h>
@@ -159,6 +160,7 @@ bool gpu_twin_capture(const gpu_device *device, const gpu_node *node, void **gra
 }
 
 void gpu_twin_disown(const gpu_device *device) {
+  gpu_handles_disown(device);
   gpu_os_lock(&mutex);
   for (worker **link = &workers, *one; (one = *link) != NULL;) {
     if (one->device != device) {

@@ -52,6 +52,7 @@ typedef struct gpu_twin_driver {
   GPU_TWIN_SURFACE_FUNCTIONS(GPU_TWIN_POINTER)
   GPU_TWIN_GL_FUNCTIONS(GPU_TWIN_POINTER)
   bool has_graphs, captures, has_images, has_surfaces, has_gl;
+  int major; /* of CUDA's version */
   /* Makes the device current. `leave` gets what `enter` put in `saved`, unless that is -1. */
   int (*enter)(const gpu_twin_device *device, int *saved);
   void (*leave)(int saved);

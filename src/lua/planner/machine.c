@@ -2,12 +2,15 @@
 
 #include "backend/gl/report.h"
 #include "backend/inspect.h"
+#include "backend/lapack.h"
 #include "cluster/library.h"
 #include "core/device/choice.h"
 #include "core/device/probe.h"
 #include "core/device/registry.h"
 #include "core/device/verdict.h"
 #include "format/libpng.h"
+#include "format/turbojpeg.h"
+#include "format/zlib.h"
 #include "lua/state.h"
 #include "os/elf.h"
 #include "os/machine.h"
@@ -195,14 +198,24 @@ static void gl(lua_State *L, gpu_records *answer) {
   gpu_os_host_restore();
 }
 
-static void libpng(lua_State *L, gpu_records *answer) {
+/* The libraries that belong to no backend. */
+static void libraries(lua_State *L, gpu_records *answer) {
   (void)L;
-  gpu_libpng functions;
+  gpu_libpng png;
+  gpu_turbojpeg jpeg;
+  gpu_zlib zlib;
   gpu_error error;
   char path[GPU_PATH_SIZE];
-  bool found = gpu_libpng_open(&functions, &error);
-  if (found) gpu_symbol_path(&functions.png_get_libpng_ver, path);
+  bool found = gpu_libpng_open(&png, &error);
+  if (found) gpu_symbol_path(&png.png_get_libpng_ver, path);
   gpu_inspect_library("libpng", found ? path : NULL, &error, answer);
+  found = gpu_turbojpeg_open(&jpeg, &error);
+  if (found) gpu_symbol_path(&jpeg.tjDestroy, path);
+  gpu_inspect_library("TurboJPEG", found ? path : NULL, &error, answer);
+  found = gpu_zlib_open(&zlib, &error);
+  if (found) gpu_symbol_path(&zlib.inflate, path);
+  gpu_inspect_library("zlib", found ? path : NULL, &error, answer);
+  gpu_inspect_library("LAPACK", gpu_lapack_find(path, &error) ? path : NULL, &error, answer);
 }
 
 static void choose(lua_State *L, gpu_records *answer) {
@@ -245,7 +258,7 @@ void gpu_native_push_machine(lua_State *L) {
                    {"choose", choose},
                    {"blas", blas},
                    {"gl", gl},
-                   {"libpng", libpng}};
+                   {"libraries", libraries}};
   /* One owner holds the latest answer, so that no Lua error can leak it. */
   memset(lua_newuserdatauv(L, sizeof(gpu_records), 0), 0, sizeof(gpu_records));
   lua_createtable(L, 0, 1);
