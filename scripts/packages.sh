@@ -3,11 +3,14 @@
 # shellcheck disable=SC2034
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake lua5.4 liblua5.4-dev)
-RUN_PACKAGES=(libpng-dev ocl-icd-libopencl1 pocl-opencl-icd)
+RUN_PACKAGES=(libpng-dev libturbojpeg0 zlib1g liblapack3 ocl-icd-libopencl1 pocl-opencl-icd)
+# A faster LAPACK, which takes the place of the plain one.
+SPEED_PACKAGES=(libopenblas0-pthread)
 TEST_PACKAGES=(g++ binutils git lua-busted luarocks zip unzip locales opencl-headers oclgrind
   libamdhip64-dev libclblast-dev python3-numpy python3-pil pkg-config ocl-icd-opencl-dev
   libegl-dev libgl-dev libgles-dev libopengl-dev libegl-mesa0 libglx-mesa0 libgl1-mesa-dri
-  libglfw3-dev xvfb)
+  libglfw3-dev xvfb
+  libblas-dev liblapacke-dev python3-scipy libturbojpeg0-dev zlib1g-dev)
 CLUSTER_PACKAGES=(openmpi-bin libopenmpi-dev mpich libmpich-dev)
 DRIVER_PACKAGES=(mesa-opencl-icd)
 PLATFORM_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user musl-tools)

@@ -18,6 +18,13 @@ find_path(GPU_DLPACK_INCLUDE NAMES dlpack/dlpack.h HINTS ${PROJECT_SOURCE_DIR}/.
 find_path(GPU_GL_INCLUDE NAMES EGL/egl.h HINTS ENV CPATH)
 find_path(GPU_PNG_INCLUDE NAMES png.h HINTS ENV CPATH)
 find_path(GPU_MPI_INCLUDE NAMES mpi.h PATH_SUFFIXES mpich)
+find_path(GPU_TURBOJPEG_INCLUDE NAMES turbojpeg.h HINTS ENV CPATH)
+find_path(GPU_ZLIB_INCLUDE NAMES zlib.h HINTS ENV CPATH)
+find_path(GPU_LAPACK_INCLUDE NAMES lapack.h HINTS ENV CPATH)
+find_library(GPU_LAPACKE NAMES lapacke)
+find_path(GPU_NUMERICS_INCLUDE NAMES cusolverDn.h
+          HINTS ${GPU_CUDA_INCLUDE} ${PROJECT_SOURCE_DIR}/.tools/numerics
+          PATH_SUFFIXES targets/x86_64-linux/include targets/sbsa-linux/include NO_DEFAULT_PATH)
 
 include(CheckLanguage)
 check_language(CXX)
@@ -38,7 +45,8 @@ add_subdirectory(fuzz)
 # What was found, for scripts/test and for the specs that compile against the real headers.
 set(found "LUA_INCLUDE=${GPU_LUA_INCLUDE_DIR}\n")
 foreach(name CUDA_INCLUDE CUBLAS_INCLUDE NVRTC HIP HIP_INCLUDE OPENCL_INCLUDE CLBLAST_INCLUDE
-             DLPACK_INCLUDE PNG_INCLUDE NVML_INCLUDE MPI_INCLUDE GL_INCLUDE)
+             DLPACK_INCLUDE PNG_INCLUDE NVML_INCLUDE TURBOJPEG_INCLUDE ZLIB_INCLUDE LAPACK_INCLUDE
+             NUMERICS_INCLUDE MPI_INCLUDE GL_INCLUDE)
   if(GPU_${name})
     string(APPEND found "${name}=${GPU_${name}}\n")
   endif()

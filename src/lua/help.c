@@ -51,6 +51,8 @@ static void name_subject(lua_State *L, const gpu_state *state) {
   look_in(L, "gpu.gl.");
   lua_getfield(L, lua_upvalueindex(2), "math");
   look_in(L, "gpu.math.");
+  lua_getfield(L, lua_upvalueindex(2), "linalg");
+  look_in(L, "gpu.linalg.");
   lua_pushvalue(L, lua_upvalueindex(2));
   look_in(L, "gpu.");
 }

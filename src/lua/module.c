@@ -1,7 +1,9 @@
 #include "lua/module.h"
 
+#include "lua/buffer/loading.h"
 #include "lua/buffer/makers.h"
 #include "lua/buffer/methods.h"
+#include "lua/buffer/saving.h"
 #include "lua/buffer/shape.h"
 #include "lua/cluster/cluster.h"
 #include "lua/complex.h"
@@ -35,7 +37,7 @@ static const struct {
     {"frombytes", gpu_make_frombytes}, {"load", gpu_make_load},     {"kernel", gpu_make_kernel},
     {"program", gpu_make_program},     {"stream", gpu_make_stream}, {"event", gpu_make_event},
     {"record", gpu_make_recording},    {"time", gpu_make_time},     {"profile", gpu_make_profile},
-    {"texture", gpu_make_texture}};
+    {"texture", gpu_make_texture},     {"decode", gpu_make_decode}};
 
 static void define_types(lua_State *L, gpu_state *state) {
   lua_newtable(L);
@@ -86,6 +88,7 @@ int luaopen_gpu(lua_State *L) {
                                            {"clock", gpu_lua_clock},
                                            {"fuse", gpu_lua_fuse},
                                            {"cluster", gpu_lua_cluster},
+                                           {"save", gpu_lua_save},
                                            {NULL, NULL}});
   gpu_lua_set_functions(L, state, gpu_doctor_functions);
   for (size_t i = 0; i < GPU_COUNT(makers); i++)

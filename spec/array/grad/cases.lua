@@ -84,6 +84,13 @@ group("put and scatter", { { 3, 2 }, { 2, 2 } },
   "(a * 2):put({ 3, 1 }, b) ^ 2", "(a * 2):put({ 2, 2 }, b, 'add') ^ 2", "(a * 1):put(ints { 2, 2 }, b, 'max') ^ 2",
   "(a * 1):put({ 1, 3 }, b[1], 1, 'min') ^ 2", "(a * 1):put({ 2 }, 0.5, 2, 'max') ^ 2", "(a * 2):put({ 2 }, { 4, 5 }) ^ 2",
   "(a * 2):scatter(ints { { 1, 3 }, { 2, 1 } }, b, 1) ^ 2", "zeros(2, 2):scatter(ints { { 1, 1 } }, b, 2, 'add') ^ 2")
+group("linear systems", { { 2, 2, 2 }, { 2, 1 } },
+  "gpu.linalg.solve(a + eye(2), b)", "gpu.linalg.solve(a + eye(2), b:squeeze(2))", "gpu.linalg.solve(a[1] + eye(2), a)",
+  "gpu.linalg.inv(a + eye(2))", "gpu.linalg.det(a + eye(2))", "gpu.linalg.det(a[2] + eye(2)) * b",
+  "gpu.linalg.cholesky(a + eye(2))")
+group("convolve and resize", { { 3, 2, 2 }, { 2, 3 } },
+  "a:convolve(b) ^ 2", "a:convolve(b[1], { size = 'full', edge = 'mirror' }) ^ 2", "a:convolve({ 1, 2 }, { size = 'valid' })",
+  "a:resize(2, 3) ^ 2", "b:resize(3, 2, 'cubic') ^ 2", "b:resize(3, 2, 'nearest') ^ 2")
 -- stylua: ignore end
 
 -- Gives the function that a case's text stands for.
@@ -94,6 +101,9 @@ function cases.load(text, device)
   end
   function globals.zeros(...)
     return device:buffer("f64", ...)
+  end
+  function globals.eye(n)
+    return device:eye("f64", n)
   end
   local head = "local a, b, c = ... "
   return load(head .. "return " .. text, text, "t", globals)

@@ -17,7 +17,9 @@ local groups = {
   require "gpu.array.grad.mapping",
   require "gpu.array.grad.moves",
   require "gpu.array.grad.orders",
+  require "gpu.array.grad.pictures",
   require "gpu.array.grad.products",
+  require "gpu.array.grad.systems",
   require "gpu.array.grad.totals",
   require "gpu.array.grad.writes",
 }
