@@ -2,8 +2,6 @@
 
 #include "core/queue/recording.h"
 
-#include <stdlib.h>
-
 #define REACH 64 /* the bits of a node's `after` */
 
 /* Whether its blocks tell all that it reads and writes. That is known only of the operations' own
@@ -32,7 +30,7 @@ void gpu_precedence_find(const gpu_recorded *first, gpu_node *nodes) {
   int length = 0;
   bool has_gate = false;
   for (size_t i = 0; i < first->run; i++, command = command->next) {
-    bool is_gate = length == REACH || !is_transparent(command) || getenv("TUNE_CHAIN");
+    bool is_gate = length == REACH || !is_transparent(command);
     uint64_t follows = 0;
     nodes[i].after = 0;
     for (int back = 0; back < length; back++) {
