@@ -5,12 +5,8 @@ option(GPU_LIBRARIES "Build and install libluagpu, for programs that embed Lua" 
 option(GPU_TESTS "Build the programs and libraries that the specs use" OFF)
 option(GPU_WERROR "Build the sources with -Wall -Wextra -Werror" OFF)
 set(GPU_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
-set(GPU_MODULE_DIR lib/lua/5.4 CACHE STRING "Where the module is installed")
-find_path(GPU_LUA_INCLUDE_DIR lua.h HINTS ENV LUA_DIR
-          PATH_SUFFIXES include/lua5.4 include/lua54 lua5.4 lua54 include)
-if(NOT GPU_LUA_INCLUDE_DIR)
-  message(FATAL_ERROR "Lua 5.4's headers were not found; set GPU_LUA_INCLUDE_DIR to their folder")
-endif()
+include(cmake/lua.cmake)
+set(GPU_MODULE_DIR lib/lua/${lua_version} CACHE STRING "Where the module is installed")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -58,6 +54,9 @@ file(GLOB lower_sources CONFIGURE_DEPENDS src/base/*.c src/os/*.c ${system_sourc
      src/backend/*.c src/backend/*/*.c)
 file(GLOB_RECURSE upper_sources CONFIGURE_DEPENDS src/core/*.c src/cluster/*.c src/format/*.c
      src/lua/*.c)
+if(NOT lua_version STREQUAL 5.4)
+  include(cmake/planner.cmake)
+endif()
 
 # The program that tries drivers. A sanitizer would take a driver's crash for its own.
 add_executable(gpu-probe src/probe/main.c ${lower_sources})
@@ -101,7 +100,10 @@ if(GPU_SANITIZE)
 endif()
 
 function(link_as_module target)
-  target_link_libraries(${target} PRIVATE gpu_objects)
+  target_link_libraries(${target} PRIVATE gpu_objects ${planner_object})
+  if(planner_object)
+    add_dependencies(${target} gpu_planner)
+  endif()
   if(WIN32)
     target_link_libraries(${target} PRIVATE ${GPU_LUA_LIBRARY})
   elseif(APPLE)

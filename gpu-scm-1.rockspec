@@ -14,7 +14,8 @@ description = {
   license = "MIT",
 }
 
-dependencies = { "lua >= 5.4, < 5.5" }
+-- LuaJIT counts as 5.1. The build refuses Lua 5.1 itself, and 5.2.
+dependencies = { "lua >= 5.1, < 5.6" }
 
 build = {
   type = "cmake",

@@ -7,13 +7,16 @@ if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
   # One object, whose inner names cannot clash with a host's. Another release of GCC would refuse
   # it for this one's intermediate code, so that goes too.
   separate_arguments(flags NATIVE_COMMAND "${CMAKE_C_FLAGS}")
+  if(NOT planner_object) # a weak name alone would not take this from a static Lua
+    set(kept_symbols -Wl,-u,luaopen_utf8)
+  endif()
   add_custom_command(
     OUTPUT luagpu.o
     COMMAND ${CMAKE_C_COMPILER} ${flags} -r -nostdlib -fno-lto -o luagpu.o
-            $<TARGET_OBJECTS:gpu_objects>
+            $<TARGET_OBJECTS:gpu_objects> ${planner_object} ${kept_symbols}
     COMMAND ${CMAKE_OBJCOPY} --wildcard -L gpu_* -L luagpu_command_support -R .gnu.lto_*
             -R .gnu.debuglto_* luagpu.o
-    DEPENDS gpu_objects $<TARGET_OBJECTS:gpu_objects>
+    DEPENDS gpu_objects $<TARGET_OBJECTS:gpu_objects> ${planner_target}
     COMMAND_EXPAND_LISTS VERBATIM)
   add_library(gpu_static STATIC luagpu.o)
   set_target_properties(gpu_static PROPERTIES LINKER_LANGUAGE C)

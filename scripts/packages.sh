@@ -12,6 +12,7 @@ TEST_PACKAGES=(g++ binutils git lua-busted luarocks zip unzip locales opencl-hea
   libglfw3-dev xvfb
   libblas-dev liblapacke-dev python3-scipy libturbojpeg0-dev zlib1g-dev)
 CLUSTER_PACKAGES=(openmpi-bin libopenmpi-dev mpich libmpich-dev)
+LUA_PACKAGES=(lua5.3 liblua5.3-dev luajit libluajit-5.1-dev love neovim)
 DRIVER_PACKAGES=(mesa-opencl-icd)
 PLATFORM_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user musl-tools)
 WINDOWS_PACKAGES=(gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 wine wine64)

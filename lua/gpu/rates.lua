@@ -16,7 +16,7 @@ local function seconds_for(device, queue)
       queue()
     end
     local seconds = device:event():since(start)
-    if seconds < 0.02 and count < 1 << 16 then
+    if seconds < 0.02 and count < 65536 then
       count, samples = count * 2, {}
     else
       table.insert(samples, seconds / count)
@@ -58,7 +58,7 @@ end
 ---@param to_kind string
 ---@return number bytes in a second
 function rates.copy(device, from_kind, to_kind)
-  local bytes = math.min(256 << 20, device.max_allocation, device.memory // 8)
+  local bytes = math.min(256 * 1024 * 1024, device.max_allocation, math.floor(device.memory / 8))
   local from <close> = device[from_kind](device, "u8", bytes):fill(7)
   local to <close> = device[to_kind](device, "u8", bytes)
   local seconds = seconds_for(device, function()

@@ -114,9 +114,8 @@ local FORMATS = { f16 = { 11, -14 }, bf16 = { 8, -126 }, f32 = { 24, -126 } }
 ---@param element string
 ---@return string text with the fewest digits that tell the value from its neighbours in the type
 local function number(value, element)
-  if element == "u64" and value < 0 then
-    return ("%d%d"):format((value >> 1) // 5, value - (value >> 1) // 5 * 10)
-  elseif math.type(value) == "integer" or element == "f64" or value - value ~= 0 or value == 0 then
+  value = element:find("^b?f") and value * 1.0 or value -- LuaJIT gives a whole one as an integer
+  if math.type(value) == "integer" or element == "f64" or value - value ~= 0 or value == 0 then
     return value ~= value and "nan" or tostring(value)
   end
   local bits, least = table.unpack(FORMATS[element])

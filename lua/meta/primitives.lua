@@ -248,6 +248,13 @@ function primitives.skip_draw() end
 ---@return integer quotient of the two as unsigned
 function primitives.quotient(a, b) end
 
+---@param low integer
+---@param high integer
+---@return integer width the word of their difference, as an unsigned number
+---@return integer rest that of 2^32 or 2^64, modulo one more than that
+---@return boolean is_narrow whether the width has 32 bits
+function primitives.measure_interval(low, high) end
+
 ---A function that the compiler knows, so that `map` can store values as a script's function does.
 ---@generic T
 ---@param value T

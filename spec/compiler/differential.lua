@@ -4,21 +4,23 @@ local generator = require "spec.compiler.generator"
 
 local BATCH = 4 -- inference runs again for each list that grows, so a large batch is slow
 
+local unpack, most = table.unpack or rawget(_G, "unpack"), math.maxinteger
+
 -- stylua: ignore
 local INPUTS = {
-  { "i64", { 0, 1, -1, math.maxinteger, math.mininteger, 1 << 32, -(1 << 53) - 1, 123456789012345,
-    -987654321, 64, (1 << 53) + 1, -7 } },
-  { "i32", { 5, 0, -1, -(1 << 31), (1 << 31) - 1, 6, -100, 65536, 12345, -64, 2, 999999 } },
+  { "i64", { 0, 1, -1, most or 2 ^ 44, most and -most - 1 or -2 ^ 44, 0x100000000,
+    most and -0x20000000000001 or -5, 12345678901234, -987654321, 64, most and 0x20000000000001 or 5, -7 } },
+  { "i32", { 5, 0, -1, -0x80000000, 0x7fffffff, 6, -100, 65536, 12345, -64, 2, 999999 } },
   { "u8", { 0, 255, 1, 2, 3, 128, 77, 64, 31, 200, 10, 9 } },
   { "f64", { 0.0, -0.0, 1.5, -2.25, 1e300, 0 / 0, math.huge, 2.0 ^ 53, 3.0, -7.0, 0.1, 1e-310 } },
   { "f64", { 1.0, 2.5, -1.5, 0.0, -1e300, 4.0, -math.huge, 1e-3, 3.0, 2.0 ^ 63, 100.5, -0.75 } },
 }
-local DATA = { 3, -4, 1 << 40, 0, 17 }
+local DATA = { 3, -4, 0x10000000000, 0, 17 }
 local LIST =
   { { n = 2, f = 0.5, maybe = 4 }, { n = -9, f = 1e3 }, { n = 70000, f = -2.0, maybe = false } }
 
 local function same(a, b)
-  return a ~= a and b ~= b or a == b and (a ~= 0 or 1 / a == 1 / b)
+  return a ~= a and b ~= b or a == b and (a ~= 0 or not most or 1 / a == 1 / b)
 end
 
 local function compare_batch(device, first, count, differences)
@@ -31,20 +33,20 @@ local function compare_batch(device, first, count, differences)
     integers[row], floats[row] = {}, {}
   end
   table.move({ integers, floats }, 1, 2, #INPUTS + 1, tables)
-  local plain = chunk(DATA, LIST, -37, 0xdeadbeefcafe, 1.25)
+  local plain = chunk(DATA, LIST, -37, 0xdeadbeefcaf, 1.25)
   for item = 1, items do
-    plain(item, table.unpack(tables))
+    plain(item, unpack(tables))
   end
-  buffers[#INPUTS + 1] = device:buffer("i64", count, items)
+  buffers[#INPUTS + 1] = device:buffer(most and "i64" or "f64", count, items)
   buffers[#INPUTS + 2] = device:buffer("f64", count, items)
-  local compiled = chunk(device:buffer("i64", DATA), LIST, -37, 0xdeadbeefcafe, 1.25)
-  device:kernel(compiled, { exact = true })(items, table.unpack(buffers))
+  local compiled = chunk(device:buffer("i64", DATA), LIST, -37, 0xdeadbeefcaf, 1.25)
+  device:kernel(compiled, { exact = true })(items, unpack(buffers))
   for index = #INPUTS + 1, #INPUTS + 2 do
     for row, results in ipairs(buffers[index]:totable()) do
       for item, result in ipairs(results) do
         local expected = tables[index][row][item]
         if not same(expected, result) then
-          local format = "seed %d, item %d: Lua gives %q, the device %q"
+          local format = "seed %d, item %d: Lua gives %.17g, the device %.17g"
           table.insert(differences, format:format(first + row - 1, item, expected, result))
           break
         end

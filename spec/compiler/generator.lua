@@ -1,12 +1,17 @@
 -- Writes random Lua functions that a kernel must run exactly as the interpreter does. A variable
 -- keeps one type, nothing raises, and only correctly rounded float operations appear.
+-- It runs on every Lua that the module is built for, and writes what that Lua has.
 local Generator = {}
 Generator.__index = Generator
+
+local IS_LUAJIT = _VERSION == "Lua 5.1"
 
 -- What the functions can see. Each takes (wide, word, byte, item, x, y), and gives two numbers.
 local PRELUDE = [[
 local data, list, small, large, scale = ...
 local abs, floor, ceil, min, max = math.abs, math.floor, math.ceil, math.min, math.max
+local unpack = table.unpack or unpack
+local function wrap(n) return n % 2147483647 - 1000 end
 local Pair = {}
 Pair.__index = Pair
 local function pair(n, f) return setmetatable({ n = n, f = f }, Pair) end
@@ -18,9 +23,9 @@ function Pair:bump(by) self.n = self.n + by end
 local origin = pair(3, 0.25)
 local function tame(f) if f > -1e15 and f < 1e15 then return f end return 0.5 end
 local function sorted(a, b) if a < b then return a, b end return b, a end
-local function even(n) if n % 2 == 0 then return n // 2 end end
-local sparse, named = { [0] = 5, [2] = -1, [9] = 1 << 40, [-4] = 3 }, { a = 3, b = -8, c = 1 << 33 }
-local things = { { kind = "ball", r = 2 }, { kind = "box", w = -3 }, { kind = "ball", r = 1 << 35 } }
+local function even(n) if n % 2 == 0 then return floor(n / 2) end end
+local sparse, named = { [0] = 5, [2] = -1, [9] = 0x10000000000, [-4] = 3 }, { a = 3, b = -8, c = 0x200000000 }
+local things = { { kind = "ball", r = 2 }, { kind = "box", w = -3 }, { kind = "ball", r = 0x800000000 } }
 local function times(k) return function(n) return n * k end end
 local steps = { abs, function(n) return n + 1 end, times(3), times(-5) }
 local function upto(n) local k = 0 return function() k = k + 1 if k <= n then return k end end end
@@ -36,7 +41,18 @@ end
 local function choices(text)
   local list = {}
   for choice in text:gmatch "%s*([^;]*[^;%s])" do
-    list[#list + 1] = choice
+    local is_newer = choice:find "[&|]"
+      or choice:find "~[^=]"
+      or choice:find "//"
+      or choice:find "<<"
+      or choice:find ">>"
+      or choice:find "math%.m..integer"
+      or choice:find "tointeger"
+      or choice:find "%.ult"
+      or choice:find "%.pack"
+      or choice:find "0x9e37"
+    local never_ends = _VERSION == "Lua 5.3" and choice:find "^for k@ = math.maxinteger"
+    list[#list + 1] = not (IS_LUAJIT and is_newer or never_ends) and choice or nil
   end
   return list
 end
@@ -76,12 +92,27 @@ local BRANCHES = {
   P = choices "pair($I, $F); ($P + $P); (- $P); (origin + $P); (-($B and $P or origin))",
 }
 
+-- On LuaJIT products round, and are then brought back to where the bit library is defined. A whole
+-- number has no negative zero in a kernel, so none is made.
+if IS_LUAJIT then
+  BRANCHES.I = choices [[($I + $I); ($I - $I); wrap($I * $I); ($I + $k); ($I - $k); wrap($I * $k);
+    floor($I / $k); ($I % $k); ($I % -$k); ($I % bit.bor($I, 1)); bit.band($I, $I); bit.bor($I, $I, $I);
+    bit.bxor($I, $I); bit.bnot($I); (0 - $I); bit.lshift($I, $k); bit.rshift($I, $k);
+    bit.lshift($I, $I); bit.rshift($I, $I); bit.arshift($I, $I); bit.rol($I, $I); bit.ror($I, $k);
+    bit.bswap($I); bit.tobit(tame($F)); bit.band(byte * $k + item, 0xffff); abs($I); min($I, $I);
+    max($I, $I, $I); wrap(floor(tame($F))); wrap(ceil(tame($F))); (math.fmod($I, bit.bor($I, 1)) + 0);
+    ($B and $I or $I); ($O or $I); data[$I % #data + 1]; list[$I % #list + 1].n;
+    ({ $I, $I, $I })[$I % 3 + 1]; (sorted($I, $I)); select(2, sorted($I, $I)); total($I, $I); $P.n;
+    wrap(steps[$I % 4 + 1]($I)); wrap(times($I)($I)); named[$B and "a" or "c"];
+    ($B and min or max)($I, $I); wrap(math.pow(byte, 2))]]
+end
+
 -- `$S` is a block; `$i`, `$f`, `$b`, `$o` and `$p` are variables; `@` is a number for new names,
 -- and `{...}` after `$S` declares those that the block can read.
 local SIMPLE = choices [[$i = $I; $i = $I; $i = $i + $I; $f = $F; $f = $f * 0.5 + $F; $b = $B;
   $o = $O; $p = -$P; $i, $i = $i, $i; $i, $i = sorted($I, $I); $p.n = $I; $p.f = $F; $p:bump($I);
-  row[$I % 3 + 1] = $I; do ($B and p1 or p2).n = $I end; $i, $i = table.unpack(row);
-  assert($I, string.format("bad %d", $I)); $i = $i ~ row[$I % 3 + 1]; if $B and $B then return $I, $F end]]
+  row[$I % 3 + 1] = $I; do ($B and p1 or p2).n = $I end; $i, $i = unpack(row);
+  assert($I, string.format("bad %d", $I)); $i = $i - row[$I % 3 + 1]; if $B and $B then return $I, $F end]]
 
 local COMPOUND = choices [[if $B then $S end; if $B then $S else $S end;
   if $O then $S elseif $B then $S else $S end;
@@ -106,22 +137,20 @@ local COMPOUND = choices [[if $B then $S end; if $B then $S else $S end;
   do local function g@(v@) return v@ + $I, $F end $i = $I $i, $f = g@($I) end;
   do local s@ = 0 local function add@(v@) s@ = s@ * 3 + v@ end add@($I) $S add@($I) $i = s@ end;
   for k@ in upto($I % 4) do $S{I k@} end;
-  for _, v@ in pairs(named) do i1 = i1 ~ v@ end;
+  for _, v@ in pairs(named) do i1 = i1 - v@ end;
   for k@, v@ in pairs(sparse) do i2 = i2 + k@ * v@ end;
   do local t@ = {} for k@ = 1, $I % 6 do t@[k@] = $I $S{I k@} end $o = t@[$I % 7] $i = #t@ end;
   do local t@ = { $I } for _ = 1, byte % 5 do table.insert(t@, $I % #t@ + 1, $I) end
     if $B then table.sort(t@) end $i = table.remove(t@, $I % #t@ + 1) $o = t@[#t@] end;
-  do local t@ = { { n = $I }, { n = $I } } local a@ = t@[$I % 2 + 1] $S a@.n = $I $i = t@[1].n ~ t@[2].n * 3 end]]
+  do local t@ = { { n = $I }, { n = $I } } local a@ = t@[$I % 2 + 1] $S a@.n = $I $i = t@[1].n - t@[2].n - t@[2].n end]]
 
 local VARIABLES = { I = { "i1", "i2", "i3" }, F = { "f1", "f2" }, B = { "b1" }, O = { "o1" } }
 VARIABLES.P = { "p1", "p2" }
 
--- SplitMix64, so that a seed means the same everywhere.
+-- Two of Lehmer's generators, which are exact in doubles, so that a seed means the same everywhere.
 function Generator:below(count)
-  self.state = self.state + 0x9e3779b97f4a7c15
-  local bits = (self.state ~ self.state >> 30) * 0xbf58476d1ce4e5b9
-  bits = (bits ~ bits >> 27) * 0x94d049bb133111eb
-  return ((bits ~ bits >> 31) >> 1) % count
+  self.state, self.other = self.state * 48271 % 2147483647, self.other * 40692 % 2147483399
+  return (self.state + self.other) % 2147483629 % count
 end
 
 function Generator:pick(list)
@@ -170,9 +199,12 @@ end
 local generator = {}
 
 function generator.one(seed)
-  local self = setmetatable({ state = seed, names = 0, visible = {} }, Generator)
+  local self = setmetatable(
+    { state = seed + 7919, other = seed % 65521 * (seed % 32749) + 104729, names = 0, visible = {} },
+    Generator
+  )
   for kind, names in pairs(VARIABLES) do
-    self.visible[kind] = { table.unpack(names) }
+    self.visible[kind] = { names[1], names[2], names[3] }
   end
   return ([[
 function(wide, word, byte, item, x, y) -- seed %d

@@ -1,5 +1,6 @@
 #include "lua/memory.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 /* Asking the system about less than this would cost more than a small read does. */
@@ -39,6 +40,8 @@ GPU_RARE void gpu_lua_recover(lua_State *L, gpu_context *context, const gpu_erro
 void **gpu_lua_scratch(lua_State *L, const gpu_state *state, size_t bytes) {
   void **memory = gpu_lua_new(L, state, GPU_SLOT_SCRATCH, sizeof *memory, 0);
   lua_toclose(L, -1);
+  if (!GPU_LUA_CLOSES && bytes >= LEAST_ASKED && lua_gc(L, LUA_GCISRUNNING))
+    lua_gc(L, LUA_GCSTEP, gpu_smaller(bytes >> 10, INT_MAX)); /* as if the memory were Lua's */
   gpu_error error;
   for (int attempt = 0; bytes > 0; attempt++) {
     *memory = gpu_allocate(bytes, &error);

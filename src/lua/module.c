@@ -25,9 +25,6 @@
 #include "lua/texture/methods.h"
 #include "lua/timing.h"
 
-_Static_assert(LUA_VERSION_NUM == 504 && sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8,
-               "gpu needs Lua 5.4 with 64-bit integers and floats");
-
 /* Each is both gpu.name(...) and device:name(...). */
 static const struct {
   const char *name;
@@ -61,13 +58,19 @@ static void define_types(lua_State *L, gpu_state *state) {
   gpu_lua_define_recordings(L, state);
 }
 
+/* The planner knows the standard functions of Lua 5.4 from its own. */
+static void list_intrinsics(gpu_builtin_note note, void *data) {
+  if (LUA_VERSION_NUM != 504) gpu_lua_list_builtins(note, data);
+  gpu_lua_list_intrinsics(note, data);
+  gpu_mathematics_list(note, data);
+}
+
 static void add_natives(lua_State *planner) {
-  gpu_script_add_natives(planner);
-  gpu_mathematics_add_natives(planner);
+  gpu_script_add_natives(planner, list_intrinsics);
 }
 
 gpu_state *gpu_lua_open_module(lua_State *L) {
-  luaL_checkversion(L);
+  gpu_lua_check_version(L);
   bool fresh;
   gpu_state *state = gpu_lua_open_state(L, &fresh);
   if (fresh) {

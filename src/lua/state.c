@@ -13,7 +13,8 @@ static int close_state(lua_State *L) {
   state->closed = true;
   gpu_session_close(&state->session);
   gpu_text_free(&state->table_words);
-  if (state->planner) lua_close(state->planner);
+  gpu_text_free(&state->bytecode);
+  if (state->planner) state->close_planner(state->planner);
   state->planner = NULL;
   return 0;
 }
@@ -26,21 +27,19 @@ static bool interrupted(gpu_session *session, bool first) {
   return hook && hook != state->hook_before_wait;
 }
 
-/* From 5.4.4 on, Lua refuses every request to its collector while a finalizer runs. */
 static bool in_finalizer(const gpu_session *session) {
-  return lua_gc(((const gpu_state *)session)->main, LUA_GCISRUNNING) < 0;
+  return gpu_lua_in_finalizer(((const gpu_state *)session)->main, session);
 }
 
 gpu_state *gpu_lua_open_state(lua_State *L, bool *fresh) {
   *fresh = lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key) == LUA_TNIL;
   if (!*fresh) return lua_touserdata(L, -1);
   lua_pop(L, 1);
-  gpu_state *state = memset(lua_newuserdatauv(L, sizeof *state, 0), 0, sizeof *state);
+  gpu_state *state = memset(lua_newuserdatauv(L, sizeof *state, 1), 0, sizeof *state);
   state->session.interrupted = interrupted;
   state->session.in_finalizer = in_finalizer;
-  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-  state->main = lua_tothread(L, -1);
-  lua_pop(L, 1);
+  state->main = gpu_lua_push_main(L);
+  lua_setiuservalue(L, -2, 1);
   /* It is marked for finalizing before any of its objects, so lua_close takes it after them. */
   lua_createtable(L, 0, 1);
   lua_pushcfunction(L, close_state);

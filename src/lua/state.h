@@ -6,10 +6,8 @@
 #define GPU_LUA_STATE_H
 
 #include "core/session.h"
+#include "lua/api/api.h"
 #include "luagpu.h"
-
-#include <lauxlib.h>
-#include <lua.h>
 
 /* Metatables, then other values that the state keeps. */
 typedef enum {
@@ -67,6 +65,7 @@ typedef struct {
   gpu_session session;
   bool closed;
   lua_State *main, *planner;
+  void (*close_planner)(lua_State *planner);
   gpu_natives add_natives; /* those that look at the script's values */
   lua_Hook hook_before_wait;
   int slots[GPU_SLOT_COUNT]; /* references in the registry */
@@ -87,6 +86,7 @@ typedef struct {
   bool limited;
   luagpu_Limits limits;
   gpu_text table_words; /* the lists that the Lua kernel being launched reads */
+  gpu_text bytecode;    /* of the last function that was dumped */
 } gpu_state;
 
 extern const char *const gpu_log_names[];

@@ -19,18 +19,20 @@ int gpu_make_stream(lua_State *L, gpu_state *state, gpu_context *context, int fi
   return 1;
 }
 
-/* A coroutine that is dropped inside a run leaves it to the collector. */
-static int end_run(lua_State *L) {
-  gpu_state *state = gpu_lua_any_state(L);
-  const gpu_run *ended = gpu_lua_check(L, state, 1, GPU_SLOT_RUN);
+static void forget_run(gpu_state *state, const gpu_run *ended) {
   gpu_run **link = &state->runs;
   while (*link && *link != ended) link = &(*link)->next;
   if (*link) *link = ended->next;
+}
+
+/* A coroutine that is dropped inside a run leaves it to the collector. */
+static int end_run(lua_State *L) {
+  gpu_state *state = gpu_lua_any_state(L);
+  forget_run(state, gpu_lua_check(L, state, 1, GPU_SLOT_RUN));
   return 0;
 }
 
-static int finish_run(lua_State *L, int status, lua_KContext unused) {
-  (void)status, (void)unused;
+static int settle_run(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
   gpu_stream *stream = ((stream_object *)lua_touserdata(L, 1))->stream;
   gpu_lua_settle_all(L, state);
@@ -41,6 +43,22 @@ static int finish_run(lua_State *L, int status, lua_KContext unused) {
     gpu_lua_raise(L, &error);
   gpu_lua_push_event(L, state, stream);
   return 1;
+}
+
+static int finish_run(lua_State *L, int status, lua_KContext unused) {
+  (void)unused;
+  bool failed = status != LUA_OK && status != LUA_YIELD;
+  if (GPU_LUA_CLOSES) return settle_run(L);
+  /* Nothing else ends the run here, so that must not wait for what may raise. */
+  gpu_state *state = gpu_lua_any_state(L);
+  if (!failed) {
+    lua_pushlightuserdata(L, state);
+    lua_pushcclosure(L, settle_run, 1);
+    lua_pushvalue(L, 1);
+    failed = lua_pcall(L, 1, 1, 0) != LUA_OK;
+  }
+  forget_run(state, lua_touserdata(L, 2));
+  return failed ? lua_error(L) : 1;
 }
 
 static int run(lua_State *L) {
@@ -58,8 +76,12 @@ static int run(lua_State *L) {
   lua_toclose(L, 2);
   *made = (gpu_run){L, stream, state->runs, gpu_session_in_finalizer(&state->session)};
   state->runs = made;
+#if GPU_LUA_CLOSES
   lua_callk(L, arguments, 0, 0, finish_run);
   return finish_run(L, LUA_OK, 0);
+#else
+  return finish_run(L, lua_pcallk(L, arguments, 0, 0, 0, finish_run), 0);
+#endif
 }
 
 static int collect(lua_State *L) {

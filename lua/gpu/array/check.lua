@@ -227,10 +227,18 @@ end
 ---@param position? integer
 ---@param element string
 ---@param value any
----@return integer word the bits of the value in that type
+---@return integer word the bits of the value in that type; on LuaJIT, perhaps as a string
 function check.fits(position, element, value)
   local word, reason = primitives.word(element, value)
   return word or refuse(position, reason)
+end
+
+---@param position integer
+---@param element string
+---@param value any
+---@return boolean whether its bits in that type can be an operand
+function check.has_plain_bits(position, element, value)
+  return not types.real[element] and type(check.fits(position, element, value)) == "number"
 end
 
 ---@param position integer

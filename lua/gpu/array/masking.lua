@@ -99,7 +99,7 @@ function masking.set(buffer, key, value)
   if primitives.is_buffer(value) then
     check.beside(buffer, 3, buffer, key, value)
     value = value.type == element and value or copies.converted(value, element)
-  elseif type(value) == "table" or types.real[element] then
+  elseif type(value) == "table" or not check.has_plain_bits(3, element, value) then
     value = primitives.from_table(
       devices.of(buffer).context,
       type(value) == "table" and value or { value },

@@ -252,7 +252,7 @@ local function update(name, ...)
   if primitives.is_buffer(values) then
     check.beside(buffer, 3, ...)
     source = values.type == element and apart(values, buffer) or copies.converted(values, element)
-  elseif types.real[element] then
+  elseif not check.has_plain_bits(3, element, values) then
     source = primitives.from_table(devices.of(buffer).context, { values }, element)
   else
     source = check.fits(3, element, values)

@@ -12,15 +12,12 @@ local makers, refuse = primitives.makers, primitives.refuse
 ---@param device gpu.array.Device
 ---@param element string
 ---@param low integer
----@param width integer the high end less the low one, as an unsigned number
+---@param high integer
 ---@param shape integer[]
 ---@return fun(): gpu.Buffer
-local function prepare(device, element, low, width, shape)
-  local count, span, narrow = views.count(shape), width + 1, width >= 0 and width < 2 ^ 32
-  -- The lower halves below 2^bits modulo the span are the ones to refuse.
-  local least = narrow and math.floor(2 ^ 32) % span
-    or span == 0 and 0
-    or -span - primitives.quotient(-span, span) * span
+local function prepare(device, element, low, high, shape)
+  -- The lower halves below `least` are the ones to refuse.
+  local count, width, least, narrow = views.count(shape), primitives.measure_interval(low, high)
   local kernel = count > 0
     and devices.kernel(device, "integers", {
       name = "integers",
@@ -46,7 +43,7 @@ function makers.integers(first, ...)
     refuse(first + 2, "no integer lies from " .. low .. " to " .. high)
   end
   local shape = primitives.check_shape(element, first + 3, ...)
-  return prepare(making.device(first, ...), element, low, high - low, shape)
+  return prepare(making.device(first, ...), element, low, high, shape)
 end
 
 function makers.permutation(first, ...)

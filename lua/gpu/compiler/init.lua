@@ -113,6 +113,7 @@ end
 ---@field doubles? boolean a buffer of `f64` or `c128`
 ---@field wide? boolean a buffer of 32- or 64-bit integers
 ---@field outgrown? table<string, true>[] the sites of tables that its loops write past
+---@field floated? table<string, true> on LuaJIT, the sites whose integers may not stay exact
 ---@field unused? string[] the sites of reads whose results may be nil and unused
 
 ---An operation on wide integers and no floats computes in `f64`, so that they keep their digits.
@@ -149,6 +150,8 @@ function compiler.infer(script, request, found)
     scratch.adopt(graph, sites)
   end
   graph.deferred = found.unused
+  graph.floated = script.intrinsics["bit.band"] and (found.floated or {}) or nil
+  found.doubles = found.doubles or next(graph.floated or {}) ~= nil
   graph.float, graph.plain_float = choose_floats(request, found)
   graph.place, graph.start, graph.callee = prototype.place, prototype.place, callee
   if operation then
@@ -158,6 +161,7 @@ function compiler.infer(script, request, found)
     infer.kernel(graph, callee, kernel_arguments(graph, request, prototype.parameters))
   end
   graph.place, graph.frame = prototype.place, nil
+  found.doubles = found.doubles or graph.has_large
   for _, read in ipairs(graph.reader.buffers) do
     found.doubles = found.doubles or applied.has_doubles(read.sample.type)
     found.wide = found.wide or applied.is_wide(read.sample.type)
@@ -232,19 +236,23 @@ end
 ---@param request gpu.compiler.Request
 ---@return gpu.compiler.Graph
 local function build(script, request)
-  local outgrown, unused, doubted = {}, {}, request.doubted
+  local outgrown, unused, floated, doubted = {}, {}, {}, request.doubted
   while true do
-    local graph = compiler.infer(script, request, { outgrown = outgrown, unused = unused })
+    local graph =
+      compiler.infer(script, request, { outgrown = outgrown, unused = unused, floated = floated })
     for place in (request.operation and request.operation.derivatives or ""):gmatch("[^\0]") do
       differentiate(graph, graph.operands[place:byte()])
     end
     simplify.run(graph, doubted)
     local bounds = graph.bounds
-    if not bounds.outgrown[1] and not bounds.unused[1] then
+    if not bounds.outgrown[1] and not bounds.unused[1] and not bounds.floated[1] then
       return graph
     end
     table.move(bounds.outgrown, 1, #bounds.outgrown, #outgrown + 1, outgrown)
     table.move(bounds.unused, 1, #bounds.unused, #unused + 1, unused)
+    for _, site in ipairs(bounds.floated) do
+      floated[site] = true
+    end
     doubted = not bounds.renumbers and doubted or nil
   end
 end

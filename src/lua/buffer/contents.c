@@ -3,12 +3,14 @@
 #include "lua/buffer/arguments.h"
 #include "lua/buffer/create.h"
 #include "lua/buffer/element.h"
+#include "lua/buffer/foreign.h"
 #include "lua/buffer/table.h"
 #include "lua/buffer/tape.h"
 #include "lua/buffer/transfer.h"
 #include "lua/planner/family.h"
 
 #include <limits.h>
+#include <string.h>
 
 /* A flat list fills any shape of its count, and any shape fills a flat buffer. */
 static void check_fit(lua_State *L, int from, const gpu_buffer *target, const gpu_layout *source) {
@@ -24,7 +26,14 @@ static void check_fit(lua_State *L, int from, const gpu_buffer *target, const gp
                        source->type == target->layout.type ? "" : "; convert it first");
 }
 
+static void check_bytes(lua_State *L, int index, const gpu_buffer *buffer, size_t size) {
+  if (size != buffer->bytes)
+    gpu_lua_bad_argument(L, index, "%zu bytes expected, got %zu", buffer->bytes, size);
+}
+
 void gpu_lua_write(lua_State *L, gpu_state *state, int to, int from) {
+  void *memory;
+  size_t size;
   const gpu_buffer *target = gpu_lua_check_buffer(L, state, to);
   if (lua_istable(L, from)) {
     gpu_layout layout = {.type = target->layout.type};
@@ -32,13 +41,14 @@ void gpu_lua_write(lua_State *L, gpu_state *state, int to, int from) {
     check_fit(L, from, target, &layout);
     gpu_lua_read_table(L, state, from, &layout, to, true);
   } else if (lua_type(L, from) == LUA_TSTRING) {
-    size_t length = lua_rawlen(L, from);
-    if (length != target->bytes)
-      gpu_lua_bad_argument(L, from, "%zu bytes expected, got %zu", target->bytes, length);
+    check_bytes(L, from, target, lua_rawlen(L, from));
     gpu_lua_upload(L, state, to, lua_tostring(L, from));
   } else if (gpu_lua_test(L, state, from, GPU_SLOT_BUFFER)) {
     check_fit(L, from, target, &gpu_lua_check_buffer(L, state, from)->layout);
     gpu_lua_copy(L, state, to, from);
+  } else if (gpu_lua_test_foreign(L, state, from, &memory, &size)) {
+    check_bytes(L, from, target, size);
+    gpu_lua_upload(L, state, to, memory);
   } else {
     const char *advice = lua_type(L, from) == LUA_TNUMBER ? "; fill sets every element" : "";
     gpu_lua_bad_argument(L, from, "table, buffer or string expected, got %s%s",
@@ -87,10 +97,25 @@ static int totable(lua_State *L) {
   return 1;
 }
 
+static int fill_foreign(lua_State *L, gpu_state *state, void *memory, size_t size) {
+  const gpu_buffer *buffer = check_leaving(L, state, "tobytes");
+  check_bytes(L, 2, buffer, size);
+  if (buffer->strided)
+    memcpy(memory, gpu_lua_download(L, state, 1), size);
+  else
+    gpu_lua_read(L, state, 1, 0, size, memory);
+  lua_pushvalue(L, 2);
+  return 1;
+}
+
 static int tobytes(lua_State *L) {
+  gpu_state *state = gpu_lua_state(L);
+  void *memory;
+  size_t size;
+  if (gpu_lua_test_foreign(L, state, 2, &memory, &size))
+    return fill_foreign(L, state, memory, size);
   gpu_lua_check_no_more(L, 2, GPU_STRAY_NUMBER,
                         "the bytes come in the buffer's own type and order");
-  gpu_state *state = gpu_lua_state(L);
   size_t bytes = check_leaving(L, state, "tobytes")->bytes;
   const char *data = gpu_lua_download(L, state, 1);
   gpu_lua_make_room(L, state, bytes);

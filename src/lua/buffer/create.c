@@ -10,7 +10,7 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
   gpu_pool_set_slack(context, pool, heap);
   if (!gpu_pool_under_pressure(pool, bytes, heap)) return;
   uint64_t before = pool->used, grown = before - pool->survived;
-  lua_gc(L, LUA_GCSTEP, 0);
+  lua_gc(L, LUA_GCSTEP, (size_t)0);
   if (pool->used + grown / 2 <= before || !gpu_pool_under_pressure(pool, bytes, heap)) return;
   lua_gc(L, LUA_GCCOLLECT);
   gpu_lua_prune(L, (gpu_state *)context->session);

@@ -7,6 +7,10 @@ void gpu_lua_push_element(lua_State *L, gpu_type type, const void *element) {
     lua_pushboolean(L, gpu_read_integer(type, element) != 0);
   else if (gpu_type_is_complex(type))
     gpu_lua_push_complex(L, gpu_lua_any_state(L), gpu_read_complex(type, element));
+#if GPU_LUAJIT
+  else if (type == GPU_U64)
+    gpu_lua_push_large(L, (uint64_t)gpu_read_integer(type, element), false);
+#endif
   else
     lua_pushinteger(L, gpu_read_integer(type, element));
 }

@@ -3,6 +3,7 @@
 #include "lua/buffer/arguments.h"
 #include "lua/buffer/contents.h"
 #include "lua/buffer/create.h"
+#include "lua/buffer/foreign.h"
 #include "lua/buffer/shape.h"
 #include "lua/buffer/table.h"
 #include "lua/buffer/tape.h"
@@ -50,8 +51,12 @@ int gpu_make_empty(lua_State *L, gpu_state *state, gpu_context *context, int fir
 
 int gpu_make_frombytes(lua_State *L, gpu_state *state, gpu_context *context, int first) {
   gpu_layout layout = {gpu_lua_check_type(L, first), 1, {0}};
-  luaL_checktype(L, first + 1, LUA_TSTRING);
-  size_t length = lua_rawlen(L, first + 1), size = gpu_type_sizes[layout.type];
+  void *memory;
+  size_t length, size = gpu_type_sizes[layout.type];
+  if (!gpu_lua_test_foreign(L, state, first + 1, &memory, &length)) {
+    luaL_checktype(L, first + 1, LUA_TSTRING);
+    memory = (void *)lua_tolstring(L, first + 1, &length);
+  }
   layout.shape[0] = length / size;
   if (lua_gettop(L) > first + 1) {
     char text[GPU_LAYOUT_TEXT_SIZE];
@@ -63,6 +68,6 @@ int gpu_make_frombytes(lua_State *L, gpu_state *state, gpu_context *context, int
     gpu_lua_bad_argument(L, first + 1, "a multiple of %zu bytes expected, got %zu", size, length);
   }
   gpu_lua_push_buffer(L, state, context, &layout, false);
-  gpu_lua_upload(L, state, lua_gettop(L), lua_tostring(L, first + 1));
+  gpu_lua_upload(L, state, lua_gettop(L), memory);
   return 1;
 }

@@ -31,6 +31,11 @@ static void push_element(lua_State *L, reading *from, ptrdiff_t place) {
     lua_setfield(L, -2, "re");
     lua_pushnumber(L, z.im);
     lua_setfield(L, -2, "im");
+  } else if (buffer->layout.type == GPU_I64 || buffer->layout.type == GPU_U64) {
+    char digits[24]; /* not every Lua has such integers */
+    snprintf(digits, sizeof digits, buffer->layout.type == GPU_I64 ? "%lld" : "%llu",
+             (long long)gpu_read_integer(buffer->layout.type, &element));
+    lua_pushstring(L, digits);
   } else {
     gpu_lua_push_element(L, buffer->layout.type, &element);
   }

@@ -105,7 +105,7 @@ static lua_Integer field(lua_State *L, const char *name) {
 /* From the value on top. */
 static binding read_binding(lua_State *L) {
   if (lua_isboolean(L, -1)) return (binding){.kind = GIVEN};
-  if (!lua_istable(L, -1)) return (binding){.word = (uint64_t)lua_tointeger(L, -1)};
+  if (!lua_istable(L, -1)) return (binding){.word = gpu_lua_to_word(L, -1)};
   lua_getfield(L, -1, "element");
   gpu_type type = gpu_lua_check_type(L, -1);
   lua_pop(L, 1);
@@ -129,7 +129,7 @@ static uint64_t word_of(lua_State *L, int numbers, const binding *number) {
   gpu_element element = {{0}};
   lua_rawgeti(L, numbers, number->place);
   if (number->type == GPU_TYPE_COUNT)
-    element.words[0] = (uint64_t)lua_tointeger(L, -1);
+    element.words[0] = gpu_lua_to_word(L, -1);
   else
     gpu_lua_to_element(L, -1, number->type, &element);
   lua_pop(L, 1);

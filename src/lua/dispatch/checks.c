@@ -3,6 +3,7 @@
 #include "lua/buffer/arguments.h"
 #include "lua/buffer/element.h"
 #include "lua/buffer/shape.h"
+#include "lua/dispatch/launch.h"
 #include "lua/planner/family.h"
 
 /* Takes the first value, a position among those that follow it. They are the script's arguments,
@@ -98,7 +99,7 @@ static int to_word(lua_State *L) {
   gpu_type type = gpu_lua_check_type(L, 1);
   gpu_element element = {{0}};
   if (gpu_lua_to_element(L, 2, type, &element)) {
-    lua_pushinteger(L, (lua_Integer)element.words[0]);
+    gpu_lua_push_word(L, element.words[0]);
     return 1;
   }
   const char *reason = gpu_lua_push_misfit(L, 2, type, "");

@@ -253,15 +253,10 @@ void gpu_lua_set_mathematics(lua_State *L, gpu_state *state) {
   lua_setfield(L, -2, "math");
 }
 
-void gpu_mathematics_add_natives(lua_State *planner) {
-  lua_getfield(planner, -1, "intrinsics");
-  for (size_t i = 0; i < GPU_COUNT(functions); i++) {
-    lua_pushfstring(planner, "gpu.math.%s", functions[i].entry.name);
-    lua_pushinteger(planner, (lua_Integer)(uintptr_t)functions[i].front);
-    lua_rawset(planner, -3);
-  }
-  gpu_lua_set_integer(planner, "gpu.complex", (uintptr_t)front_complex);
-  gpu_lua_set_integer(planner, "complex:conj", (uintptr_t)conjugate);
-  gpu_lua_set_integer(planner, "complex:angle", (uintptr_t)phase);
-  lua_pop(planner, 1);
+void gpu_mathematics_list(gpu_builtin_note note, void *data) {
+  for (size_t i = 0; i < GPU_COUNT(functions); i++)
+    note("gpu.math.", functions[i].entry.name, (uintptr_t)functions[i].front, data);
+  note("gpu.", "complex", (uintptr_t)front_complex, data);
+  note("complex:", "conj", (uintptr_t)conjugate, data);
+  note("complex:", "angle", (uintptr_t)phase, data);
 }

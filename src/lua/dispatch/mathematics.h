@@ -11,7 +11,6 @@ void gpu_lua_define_mathematics(lua_State *L, gpu_state *state);
 /* Adds gpu.math and gpu.complex to the table on top. */
 void gpu_lua_set_mathematics(lua_State *L, gpu_state *state);
 
-/* Adds their addresses to the `intrinsics` of gpu.native, which is on top. */
-void gpu_mathematics_add_natives(lua_State *planner);
+void gpu_mathematics_list(gpu_builtin_note note, void *data);
 
 #endif

@@ -192,13 +192,13 @@ static void list_arguments(lua_State *L, int first, gpu_arguments *list) {
   list->count = 0;
   for (int index = first, top = lua_gettop(L); index <= top; index++) {
     int type = lua_type(L, index);
-    if (type == LUA_TNUMBER) {
-      gpu_arguments_add_word(list, (uint64_t)lua_tointeger(L, index));
+    if (type == LUA_TNUMBER || type == LUA_TSTRING) {
+      gpu_arguments_add_word(list, gpu_lua_to_word(L, index));
     } else if (type != LUA_TTABLE) {
       gpu_arguments_add_buffer(list, lua_touserdata(L, index));
     } else {
       for (int i = 1; lua_rawgeti(L, index, i) != LUA_TNIL; i++, lua_pop(L, 1))
-        gpu_arguments_add_word(list, (uint64_t)lua_tointeger(L, -1));
+        gpu_arguments_add_word(list, gpu_lua_to_word(L, -1));
       lua_pop(L, 1);
     }
   }
@@ -241,6 +241,15 @@ static int quotient(lua_State *L) {
   return 1;
 }
 
+static int measure_interval(lua_State *L) {
+  uint64_t width = (uint64_t)lua_tointeger(L, 2) - (uint64_t)lua_tointeger(L, 1), span = width + 1;
+  bool is_narrow = width <= UINT32_MAX;
+  gpu_lua_push_word(L, width);
+  gpu_lua_push_word(L, is_narrow ? (UINT64_C(1) << 32) % span : span ? -span % span : 0);
+  lua_pushboolean(L, is_narrow);
+  return 3;
+}
+
 /* Core then supplies the seed and the draw, anew at each replay of a recording. */
 static int make_random(lua_State *L) {
   gpu_kernel *kernel = lua_touserdata(L, 1);
@@ -280,6 +289,7 @@ int gpu_primitives_open(lua_State *L) {
                                  {"make_random", make_random},
                                  {"skip_draw", skip_draw},
                                  {"quotient", quotient},
+                                 {"measure_interval", measure_interval},
                                  {"offer_product", gpu_lua_offer_product},
                                  {NULL, NULL}};
   static const char *const groups[] = {"methods", "operators", "functions",

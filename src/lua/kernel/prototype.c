@@ -4,27 +4,12 @@
 
 /* The state's table has closures as its weak keys, and dumps, which stay since they are strings. */
 
-typedef struct {
-  luaL_Buffer text;
-  bool open;
-} dumping;
-
-/* lua_dump wants its function on top, so the buffer can only be opened once it has begun. */
-static int add_piece(lua_State *L, const void *piece, size_t size, void *data) {
-  dumping *dump = data;
-  if (!dump->open) luaL_buffinit(L, &dump->text);
-  dump->open = true;
-  luaL_addlstring(&dump->text, piece, size);
-  return 0;
-}
-
-static void push_dump(lua_State *L, int index) {
-  dumping dump;
-  dump.open = false;
+static void push_dump(lua_State *L, gpu_state *state, int index) {
   lua_pushvalue(L, index);
-  lua_dump(L, add_piece, &dump, false);
-  luaL_pushresult(&dump.text);
-  lua_remove(L, -2);
+  gpu_lua_dump(L, &state->bytecode);
+  lua_pop(L, 1);
+  if (state->bytecode.failed) gpu_lua_fail(L, GPU_OUT_OF_MEMORY, "not enough memory");
+  lua_pushlstring(L, state->bytecode.data, state->bytecode.size);
 }
 
 /* Pushes the state's table and a number that no function has had. */
@@ -48,9 +33,9 @@ void gpu_lua_forget_prototypes(lua_State *L, gpu_state *state) {
 }
 
 void gpu_lua_push_prototype(lua_State *L, gpu_state *state, int index) {
-  lua_CFunction builtin = lua_tocfunction(L, index);
+  uintptr_t builtin = gpu_lua_builtin(L, index);
   if (builtin) {
-    lua_pushinteger(L, (lua_Integer)((uintptr_t)builtin | (uint64_t)1 << 63));
+    lua_pushinteger(L, -(lua_Integer)builtin);
     return;
   }
   index = lua_absindex(L, index);
@@ -60,7 +45,7 @@ void gpu_lua_push_prototype(lua_State *L, gpu_state *state, int index) {
   lua_pushvalue(L, index);
   if (lua_rawget(L, known) == LUA_TNIL) {
     lua_pop(L, 1);
-    push_dump(L, index);
+    push_dump(L, state, index);
     lua_pushvalue(L, dump);
     if (lua_rawget(L, known) == LUA_TNIL) {
       push_new_number(L, state);

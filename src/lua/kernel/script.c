@@ -1,15 +1,18 @@
 #include "lua/kernel/script.h"
 
 #include "lua/buffer/buffer.h"
-#include "lua/complex.h"
-#include "lua/planner/intrinsics.h"
+#include "lua/planner/inside/access.h"
 #include "lua/texture/object.h"
 
 #include <string.h>
 
+#define MOST_INTRINSICS 256
+
+static const gpu_access *const its = &gpu_script_access;
+
 static const gpu_script *check_script(lua_State *L) {
   const gpu_script *script = lua_touserdata(L, 1);
-  if (!lua_checkstack(script->values, LUA_MINSTACK)) luaL_error(L, "not enough memory");
+  if (!its->has_room(script->values, LUA_MINSTACK)) luaL_error(L, "not enough memory");
   return script;
 }
 
@@ -61,62 +64,61 @@ static void describe_texture(lua_State *L, const gpu_texture *texture) {
 /* Fills the table on top of the planner's stack, and returns the object's kind. */
 static const char *describe_object(lua_State *L, const gpu_script *script, int handle) {
   lua_State *values = script->values;
-  lua_CFunction builtin = lua_tocfunction(values, handle);
+  uintptr_t builtin = its->builtin(values, handle);
   gpu_lua_set_integer(L, "handle", (uint64_t)handle);
-  gpu_lua_set_integer(L, "address",
-                      builtin ? (uintptr_t)builtin : (uintptr_t)lua_topointer(values, handle));
-  if (lua_isfunction(values, handle)) return builtin ? "builtin" : "function";
-  if (lua_istable(values, handle)) {
-    gpu_lua_set_integer(L, "length", lua_rawlen(values, handle));
-    if (lua_getmetatable(values, handle)) {
-      gpu_lua_set_integer(L, "metatable", (uintptr_t)lua_topointer(values, -1));
-      lua_pop(values, 1);
+  gpu_lua_set_integer(L, "address", builtin ? builtin : (uintptr_t)its->pointer(values, handle));
+  if (its->type(values, handle) == LUA_TFUNCTION) return builtin ? "builtin" : "function";
+  if (its->type(values, handle) == LUA_TTABLE) {
+    gpu_lua_set_integer(L, "length", its->length(values, handle));
+    if (its->get_metatable(values, handle)) {
+      gpu_lua_set_integer(L, "metatable", (uintptr_t)its->pointer(values, -1));
+      its->set_top(values, -2);
     }
     return "table";
   }
-  if (gpu_lua_test_complex(values, script->state, handle)) return "complex";
-  const gpu_texture *texture = gpu_lua_test(values, script->state, handle, GPU_SLOT_TEXTURE);
+  if (its->test(values, script->state, handle, GPU_SLOT_COMPLEX)) return "complex";
+  const gpu_texture *texture = its->test(values, script->state, handle, GPU_SLOT_TEXTURE);
   if (texture) {
     describe_texture(L, texture);
     return "texture";
   }
-  const gpu_buffer *buffer = gpu_lua_test(values, script->state, handle, GPU_SLOT_BUFFER);
-  const gpu_layout *shape = gpu_lua_test(values, script->state, handle, GPU_SLOT_SHAPE);
+  const gpu_buffer *buffer = its->test(values, script->state, handle, GPU_SLOT_BUFFER);
+  const gpu_layout *shape = its->test(values, script->state, handle, GPU_SLOT_SHAPE);
   if (buffer)
     describe_buffer(L, buffer);
   else if (shape)
     gpu_lua_set_integer(L, "rank", (uint64_t)shape->rank);
   else
-    gpu_lua_set_text(L, "name", luaL_typename(values, handle));
+    gpu_lua_set_text(L, "name", its->type_name(values, handle));
   return buffer ? "buffer" : shape ? "shape" : "other";
 }
 
 /* Pushes what the value on top of the script's values is. An object stays there. */
 static int take(lua_State *L, const gpu_script *script) {
   lua_State *values = script->values;
-  int type = lua_type(values, -1);
+  int type = its->type(values, -1);
   if (type == LUA_TNIL) {
     lua_pushnil(L);
   } else if (type == LUA_TBOOLEAN) {
-    lua_pushboolean(L, lua_toboolean(values, -1));
-  } else if (lua_isinteger(values, -1)) {
-    lua_pushinteger(L, lua_tointeger(values, -1));
+    lua_pushboolean(L, its->boolean(values, -1));
+  } else if (its->is_integer(values, -1)) {
+    lua_pushinteger(L, its->integer(values, -1));
   } else if (type == LUA_TNUMBER) {
-    lua_pushnumber(L, lua_tonumber(values, -1));
+    lua_pushnumber(L, its->number(values, -1));
   } else if (type == LUA_TSTRING) {
-    lua_pushlstring(L, lua_tostring(values, -1), lua_rawlen(values, -1));
+    lua_pushlstring(L, its->text(values, -1), its->length(values, -1));
   } else {
     lua_newtable(L);
-    gpu_lua_set_text(L, "kind", describe_object(L, script, lua_gettop(values)));
+    gpu_lua_set_text(L, "kind", describe_object(L, script, its->top(values)));
     return 1;
   }
-  lua_pop(values, 1);
+  its->set_top(values, -2);
   return 1;
 }
 
 static int argument(lua_State *L) {
   const gpu_script *script = check_script(L);
-  lua_pushvalue(script->values, check_handle(L) + 1);
+  its->push_value(script->values, check_handle(L) + 1);
   return take(L, script);
 }
 
@@ -126,16 +128,16 @@ static int field(lua_State *L) {
   lua_State *values = script->values;
   int table = check_handle(L);
   if (lua_isinteger(L, 3)) {
-    lua_rawgeti(values, table, lua_tointeger(L, 3));
+    its->get_element(values, table, lua_tointeger(L, 3));
     return take(L, script);
   }
   size_t length;
   const char *key = luaL_checklstring(L, 3, &length);
-  for (lua_pushnil(values); lua_next(values, table); lua_pop(values, 1)) {
-    if (lua_type(values, -2) != LUA_TSTRING || lua_rawlen(values, -2) != length ||
-        memcmp(lua_tostring(values, -2), key, length) != 0)
+  for (its->push_nil(values); its->next(values, table); its->set_top(values, -2)) {
+    if (its->type(values, -2) != LUA_TSTRING || its->length(values, -2) != length ||
+        memcmp(its->text(values, -2), key, length) != 0)
       continue;
-    lua_remove(values, -2);
+    its->remove(values, -2);
     return take(L, script);
   }
   lua_pushnil(L);
@@ -145,16 +147,16 @@ static int field(lua_State *L) {
 static int keys(lua_State *L) {
   const gpu_script *script = check_script(L);
   lua_State *values = script->values;
-  int table = check_handle(L), top = lua_gettop(values);
+  int table = check_handle(L), top = its->top(values);
   lua_Integer most = luaL_checkinteger(L, 3), count = 0;
   lua_newtable(L);
-  for (lua_pushnil(values); count < most && lua_next(values, table); lua_pop(values, 1)) {
-    if (lua_type(values, -2) != LUA_TSTRING && !lua_isinteger(values, -2)) continue;
-    lua_pushvalue(values, -2);
+  for (its->push_nil(values); count < most && its->next(values, table); its->set_top(values, -2)) {
+    if (its->type(values, -2) != LUA_TSTRING && !its->is_integer(values, -2)) continue;
+    its->push_value(values, -2);
     take(L, script);
     lua_rawseti(L, -2, ++count);
   }
-  lua_settop(values, top);
+  its->set_top(values, top);
   return 1;
 }
 
@@ -163,11 +165,11 @@ static int keys(lua_State *L) {
 static int survey(lua_State *L) {
   lua_State *values = check_script(L)->values;
   int table = check_handle(L);
-  lua_Unsigned length = lua_rawlen(values, table);
+  lua_Unsigned length = its->length(values, table);
   bool gaps = false, names = false, others = false;
-  for (lua_pushnil(values); lua_next(values, table); lua_pop(values, 1)) {
-    bool is_integer = lua_isinteger(values, -2), is_name = lua_type(values, -2) == LUA_TSTRING;
-    gaps |= is_integer && (lua_Unsigned)lua_tointeger(values, -2) - 1 >= length;
+  for (its->push_nil(values); its->next(values, table); its->set_top(values, -2)) {
+    bool is_integer = its->is_integer(values, -2), is_name = its->type(values, -2) == LUA_TSTRING;
+    gaps |= is_integer && (lua_Unsigned)its->integer(values, -2) - 1 >= length;
     names |= is_name;
     others |= !is_integer && !is_name;
   }
@@ -176,39 +178,34 @@ static int survey(lua_State *L) {
 }
 
 static int length(lua_State *L) {
-  const gpu_buffer *buffer = lua_touserdata(check_script(L)->values, check_handle(L));
+  const gpu_buffer *buffer = its->pointer(check_script(L)->values, check_handle(L));
   lua_pushinteger(L, (lua_Integer)buffer->layout.shape[luaL_checkinteger(L, 3) - 1]);
   return 1;
 }
 
 static int metatable(lua_State *L) {
   const gpu_script *script = check_script(L);
-  return lua_getmetatable(script->values, check_handle(L)) ? take(L, script) : 0;
+  return its->get_metatable(script->values, check_handle(L)) ? take(L, script) : 0;
 }
 
 static int upvalue(lua_State *L) {
   const gpu_script *script = check_script(L);
   int function = check_handle(L), index = (int)luaL_checkinteger(L, 3);
-  luaL_argcheck(L, lua_getupvalue(script->values, function, index), 3, "no such upvalue");
+  void *variable = its->get_upvalue(script->values, function, index);
+  luaL_argcheck(L, variable, 3, "no such upvalue");
   take(L, script);
-  lua_pushlightuserdata(L, lua_upvalueid(script->values, function, index));
+  lua_pushlightuserdata(L, variable);
   return 2;
 }
 
-static int add_piece(lua_State *values, const void *piece, size_t size, void *buffer) {
-  (void)values;
-  luaL_addlstring(buffer, piece, size);
-  return 0;
-}
-
 static int dump(lua_State *L) {
-  lua_State *values = check_script(L)->values;
-  lua_pushvalue(values, check_handle(L));
-  luaL_Buffer buffer;
-  luaL_buffinit(L, &buffer);
-  lua_dump(values, add_piece, &buffer, false);
-  lua_pop(values, 1);
-  luaL_pushresult(&buffer);
+  const gpu_script *script = check_script(L);
+  gpu_text *text = &script->state->bytecode;
+  its->push_value(script->values, check_handle(L));
+  gpu_lua_dump(script->values, text);
+  its->set_top(script->values, -2);
+  if (text->failed) return luaL_error(L, "not enough memory");
+  lua_pushlstring(L, text->data, text->size);
   return 1;
 }
 
@@ -223,23 +220,31 @@ static int device(lua_State *L) {
   return 1;
 }
 
-static void add_intrinsics(lua_State *L, const char *table, const luaL_Reg *functions) {
-  for (; functions->name; functions++) {
-    lua_pushfstring(L, "gpu.%s.%s", table, functions->name);
-    lua_pushinteger(L, (lua_Integer)(uintptr_t)functions->func);
-    lua_rawset(L, -3);
-  }
+typedef struct {
+  struct {
+    char name[32];
+    uintptr_t builtin;
+  } items[MOST_INTRINSICS];
+  int count;
+} intrinsics;
+
+static void note_intrinsic(const char *prefix, const char *name, uintptr_t builtin, void *data) {
+  intrinsics *list = data;
+  if (list->count == MOST_INTRINSICS) return;
+  snprintf(list->items[list->count].name, sizeof list->items->name, "%s%s", prefix, name);
+  list->items[list->count++].builtin = builtin;
 }
 
-void gpu_script_add_natives(lua_State *planner) {
+void gpu_script_add_natives(lua_State *planner, gpu_intrinsics list_intrinsics) {
   static const luaL_Reg functions[] = {
       {"argument", argument}, {"field", field},         {"keys", keys},       {"survey", survey},
       {"length", length},     {"metatable", metatable}, {"upvalue", upvalue}, {"dump", dump},
       {"address", address},   {"device", device},       {NULL, NULL}};
   luaL_setfuncs(planner, functions, 0);
   lua_newtable(planner);
-  add_intrinsics(planner, "group", gpu_group_functions);
-  add_intrinsics(planner, "atomic", gpu_atomic_functions);
-  gpu_lua_set_integer(planner, "gpu.identity", (uintptr_t)gpu_lua_identity);
+  intrinsics list = {.count = 0};
+  list_intrinsics(note_intrinsic, &list);
+  for (int i = 0; i < list.count; i++)
+    gpu_lua_set_integer(planner, list.items[i].name, list.items[i].builtin);
   lua_setfield(planner, -2, "intrinsics");
 }

@@ -1,8 +1,8 @@
 #include "lua/planner/family.h"
 
+#include "lua/planner/lacking.h"
 #include "lua/planner/planner.h"
 
-#include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +30,29 @@ static int to_string(lua_State *L) {
   return 1;
 }
 
+static int open_math(lua_State *L) {
+  gpu_lua_push_library(L, luaopen_math);
+  if (GPU_LUAJIT) gpu_lacking_add_math(L);
+  return 1;
+}
+
+static int open_table(lua_State *L) {
+  gpu_lua_push_library(L, luaopen_table);
+  if (GPU_LUAJIT) gpu_lacking_add_table(L);
+  return 1;
+}
+
+static void load(lua_State *L, gpu_state *state, const gpu_resource *file, const char *name) {
+  const char *source = (const char *)file->data;
+  size_t size = file->size;
+  if (GPU_LUAJIT) {
+    lua_pushlstring(L, source, size);
+    gpu_planner_call(L, state, "gpu.dialect", "rewrite", 1);
+    source = lua_tolstring(L, -1, &size);
+  }
+  if (luaL_loadbufferx(L, source, size, name, "t") != LUA_OK) lua_error(L);
+}
+
 /* The globals also hold each module under its name, or until it is loaded, a function for it. */
 static int require_family(lua_State *L) {
   const char *module = lua_tostring(L, 1);
@@ -40,9 +63,7 @@ static int require_family(lua_State *L) {
     const char *path = lua_pushfstring(L, "lua/%s.lua", luaL_gsub(L, module, ".", "/"));
     const gpu_resource *file = gpu_resource_find(path);
     if (!file) return luaL_error(L, "no bundled module '%s'", module);
-    if (luaL_loadbufferx(L, (const char *)file->data, file->size, lua_pushfstring(L, "=%s", module),
-                         "t") != LUA_OK)
-      return lua_error(L);
+    load(L, gpu_lua_any_state(L), file, lua_pushfstring(L, "=%s", module));
     lua_pushvalue(L, globals);
     lua_setupvalue(L, -2, 1);
   }
@@ -59,12 +80,10 @@ void gpu_family_prepare(lua_State *L, gpu_state *state, lua_CFunction open) {
                                        {"tostring", to_string},     {NULL, NULL}};
   lua_newtable(L);
   gpu_lua_set_functions(L, state, functions);
-  /* These two libraries, unlike the others, change nothing in the state that opens them. */
-  gpu_lua_set_functions(L, state,
-                        (const luaL_Reg[]){{PREFIX "primitives", open},
-                                           {"math", luaopen_math},
-                                           {"table", luaopen_table},
-                                           {NULL, NULL}});
+  gpu_lua_set_functions(
+      L, state,
+      (const luaL_Reg[]){
+          {PREFIX "primitives", open}, {"math", open_math}, {"table", open_table}, {NULL, NULL}});
   gpu_lua_set_slot(L, state, GPU_SLOT_FAMILIES);
 }
 

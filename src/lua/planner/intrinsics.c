@@ -73,16 +73,16 @@ static int compare_exchange(lua_State *L) {
   return store_if(L, lua_rawequal(L, 3, 5), 4);
 }
 
-const luaL_Reg gpu_group_functions[] = {{"id", group_id},           {"index", group_index},
-                                        {"size", group_size},       {"shared", group_shared},
-                                        {"barrier", group_barrier}, {NULL, NULL}};
+static const luaL_Reg group_functions[] = {{"id", group_id},           {"index", group_index},
+                                           {"size", group_size},       {"shared", group_shared},
+                                           {"barrier", group_barrier}, {NULL, NULL}};
 
-const luaL_Reg gpu_atomic_functions[] = {{"add", add},
-                                         {"min", least},
-                                         {"max", most},
-                                         {"exchange", exchange},
-                                         {"compare_exchange", compare_exchange},
-                                         {NULL, NULL}};
+static const luaL_Reg atomic_functions[] = {{"add", add},
+                                            {"min", least},
+                                            {"max", most},
+                                            {"exchange", exchange},
+                                            {"compare_exchange", compare_exchange},
+                                            {NULL, NULL}};
 
 int gpu_lua_identity(lua_State *L) {
   lua_settop(L, 1);
@@ -102,9 +102,17 @@ void gpu_lua_set_intrinsics(lua_State *L, gpu_state *state) {
   static const luaL_Reg functions[] = {{"randomseed", set_seed}, {NULL, NULL}};
   gpu_lua_set_functions(L, state, functions);
   lua_newtable(L);
-  luaL_setfuncs(L, gpu_group_functions, 0);
+  luaL_setfuncs(L, group_functions, 0);
   lua_setfield(L, -2, "group");
   lua_newtable(L);
-  luaL_setfuncs(L, gpu_atomic_functions, 0);
+  luaL_setfuncs(L, atomic_functions, 0);
   lua_setfield(L, -2, "atomic");
+}
+
+void gpu_lua_list_intrinsics(gpu_builtin_note note, void *data) {
+  for (const luaL_Reg *each = group_functions; each->name; each++)
+    note("gpu.group.", each->name, (uintptr_t)each->func, data);
+  for (const luaL_Reg *each = atomic_functions; each->name; each++)
+    note("gpu.atomic.", each->name, (uintptr_t)each->func, data);
+  note("gpu.", "identity", (uintptr_t)gpu_lua_identity, data);
 }

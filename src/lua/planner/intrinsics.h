@@ -4,8 +4,7 @@
 
 #include "lua/state.h"
 
-/* gpu.group and gpu.atomic. */
-extern const luaL_Reg gpu_group_functions[], gpu_atomic_functions[];
+void gpu_lua_list_intrinsics(gpu_builtin_note note, void *data);
 
 /* Gives its first argument. An operation applies it to copy with checks; no script can name it. */
 int gpu_lua_identity(lua_State *L);

@@ -17,11 +17,11 @@ typedef struct {
 static void compile(gpu_job *job) {
   compilation *self = (compilation *)job;
   self->succeeded = gpu_planner_run(self->planner, NULL, "gpu.program", "build", 2);
-  lua_gc(self->planner, LUA_GCCOLLECT);
+  gpu_planner_collect(self->planner, 0);
 }
 
 static void close_planner(compilation *self) {
-  if (self->planner) lua_close(self->planner);
+  gpu_planner_close(self->planner);
   self->planner = NULL;
 }
 
@@ -88,7 +88,8 @@ void gpu_lua_push_job(lua_State *L, gpu_state *state, const gpu_context *context
   if (!own) gpu_lua_raise(L, &error);
   lua_pushlightuserdata(L, own);
   lua_setfield(L, -2, "context");
-  self->planner = luaL_newstate(); /* the host's allocator may not suit another thread */
+  self->planner =
+      gpu_planner_open(NULL, NULL); /* the host's allocator may not suit another thread */
   gpu_planner_send(L, self->planner, 2);
   gpu_lua_push_slot(L, state, GPU_SLOT_JOBS);
   lua_pushvalue(L, -2);

@@ -3,8 +3,8 @@
 #ifndef GPU_LUA_PLANNER_H
 #define GPU_LUA_PLANNER_H
 
+#include "lua/planner/inside/calls.h"
 #include "lua/planner/resource.h"
-#include "lua/state.h"
 
 /* Calls `require(module)[name]` with copies of the top `count` values, which it replaces with a
  * copy of the result. The error {kind, message} is raised as ours; the kind "argument", with a
@@ -13,12 +13,9 @@ void gpu_planner_call(lua_State *L, gpu_state *state, const char *module, const 
                       int count);
 
 /* The steps of that, for a planner of the caller's, which may be NULL for want of memory. `send`
- * moves the values there. `run`, on any thread, replaces them with the result or the error. `fetch`
- * pushes a copy of that and returns LUA_OK, or else an error of its own. `raise` takes the copy of
- * an error. `add_natives` may be NULL. */
+ * moves the values there, for `gpu_planner_run`. `fetch` pushes a copy of its outcome and returns
+ * LUA_OK, or else an error of its own. `raise` takes the copy of an error. */
 void gpu_planner_send(lua_State *L, lua_State *planner, int count);
-bool gpu_planner_run(lua_State *planner, gpu_natives add_natives, const char *module,
-                     const char *name, int count);
 int gpu_planner_fetch(lua_State *L, lua_State *planner);
 _Noreturn void gpu_planner_raise(lua_State *L);
 

@@ -2,6 +2,7 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local complex = require "gpu.compiler.infer.complex"
+local doubles = require "gpu.compiler.infer.doubles"
 local elements = require "gpu.compiler.ir.elements"
 local numbers = require "gpu.compiler.infer.numbers"
 local outside = require "gpu.compiler.infer.outside"
@@ -103,6 +104,9 @@ function buffers.get(graph, buffer, key, leniency)
   local pointer = buffer[1]
   local value = views.rank(buffer) > 1 and views.row(buffer, position)
     or complex.read(graph, "load", pointer.element, pointer, position, buffer[2], inside)
+  if value.kind == "integer" then
+    doubles.check_element(graph, value, pointer.element, inside)
+  end
   return inside and outside.optional(graph, inside, value, out_of_range(buffer, key))
     or outside.note_read(graph, value, leniency, check)
 end

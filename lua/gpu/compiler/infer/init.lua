@@ -296,7 +296,7 @@ local function begin_run(graph, entry)
   graph.blocks, graph.block, graph.slots, graph.facts = { first }, first, {}, nil
   graph.size, graph.work, graph.result, graph.place = 0, 0, entry.result, graph.start
   graph.reads, graph.tests, graph.arrays, graph.private_bytes = {}, {}, {}, 0
-  graph.refusal, graph.again = nil, false
+  graph.refusal, graph.again, graph.rounded = nil, false, {}
   graph.comparisons, graph.compared = {}, {}
   tables.begin(graph)
 end

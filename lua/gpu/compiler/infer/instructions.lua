@@ -3,7 +3,9 @@
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
 local closures = require "gpu.compiler.infer.closures"
+local forms = require "gpu.compiler.infer.forms"
 local iteration = require "gpu.compiler.infer.iteration"
+local lists = require "gpu.compiler.infer.lists"
 local numbers = require "gpu.compiler.infer.numbers"
 local operators = require "gpu.compiler.infer.operators"
 local outside = require "gpu.compiler.infer.outside"
@@ -46,7 +48,27 @@ function results.concatenate(graph, instruction)
   return value
 end
 
-results.table = access.new_table
+function results.table(graph, instruction)
+  local object, fields = access.new_table(graph), {}
+  for _, field in ipairs(instruction.template or {}) do
+    local key, value = get(graph, field[1]), get(graph, field[2])
+    if object.pool or key.kind ~= "string" and key.kind ~= "integer" then
+      object = access.raw_set(graph, object, key, value)
+    else
+      fields[key.constant] = value
+    end
+  end
+  return next(fields) and forms.with(object, { fields = forms.with(object.fields, fields) })
+    or object
+end
+
+function results.pack(graph)
+  return lists["table.pack"](graph, table.unpack(registers.extra(graph)))
+end
+
+function results.foreign(graph)
+  return graph:refuse("a kernel has no FFI values; use plain numbers")
+end
 
 function results.closure(graph, instruction)
   return registers.closure(graph, instruction.prototype)
@@ -97,13 +119,19 @@ end
 
 function instructions.call(graph, instruction)
   local callee = get(graph, instruction.a)
-  local arguments = registers.take(graph, instruction.a + 1, instruction.count)
+  local arguments = registers.take(graph, instruction.first, instruction.count)
   registers.drop(graph, instruction.a)
   registers.put(graph, instruction.a, instruction.results, graph:call(callee, arguments))
 end
 
 function instructions.vararg(graph, instruction)
-  registers.put(graph, instruction.a, instruction.results, registers.extra(graph))
+  local values = registers.extra(graph)
+  if instruction[1] then
+    local list = get(graph, instruction[1])
+    local count = access.get(graph, list, graph:constant("n"))
+    values = { lists["table.unpack"](graph, list, graph:constant(1), count) }
+  end
+  registers.put(graph, instruction.a, instruction.results, values)
 end
 
 instructions["return"] = function(graph, instruction)
@@ -206,7 +234,7 @@ function instructions.loop_start(graph, instruction, block)
   local range = {} ---@type any
   local first, limit, step
   if instruction.generic then
-    range = iteration.start(graph, a)
+    range = iteration.start(graph, instruction)
     if not range then
       return registers.leave(graph, block.next)
     end
@@ -232,22 +260,22 @@ end
 function instructions.loop_head(graph, instruction, block)
   local a = instruction.a
   local counter, range = get(graph, a), get(graph, a + 1)
-  if counter.kind == "integer" and not range.unrolled then
+  if range.kind == "range" and counter.kind == "integer" and not range.unrolled then
     counter = graph:add("counter", "integer", counter, range.first, range.last, range.step)
     registers.set(graph, a, counter)
   end
   if instruction.generic then
     iteration.head(graph, instruction, block)
   else
-    registers.set(graph, a + 3, counter)
+    registers.set(graph, instruction.writes[1], counter)
   end
 end
 
 function instructions.loop_step(graph, instruction, block)
   local counter, range = get(graph, instruction.a), get(graph, instruction.a + 1)
   local following, goes_on
-  if counter.kind == "boolean" then
-    following, goes_on = graph:constant(true), counter
+  if range.kind ~= "range" then
+    return registers.leave(graph, block.target)
   elseif range.unrolled then
     following = graph:constant(counter.constant + range.step.constant)
     local wraps = (following.constant < counter.constant) ~= (range.step.constant < 0)

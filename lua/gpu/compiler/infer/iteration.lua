@@ -1,6 +1,5 @@
--- The generic `for`. Its four registers hold, for `ipairs` and `pairs`, a counter, its range and
--- the table. For any other function they hold whether the loop goes on, the state, the control
--- variable and that function.
+-- The generic `for`. Its three registers hold, for `ipairs` and `pairs`, a counter, its range and
+-- the table. For any other function they keep that function, its state and the control variable.
 
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
@@ -46,17 +45,17 @@ end
 
 ---Sets the loop's registers.
 ---@param graph gpu.compiler.Graph
----@param a integer the first
+---@param instruction table
 ---@return table? range to count through, unless a function gives the steps
-function iteration.start(graph, a)
+function iteration.start(graph, instruction)
+  local a = instruction.a
   local iterator, object, control = get(graph, a), get(graph, a + 1), get(graph, a + 2)
-  if get(graph, a + 3).kind ~= "nil" then
+  if instruction.closes and get(graph, a + 3).kind ~= "nil" then
     graph:refuse("a kernel cannot have a <close> variable; use a plain iterator")
   elseif iterator.builtin == "next" and control.kind == "nil" then
     iterator, object = iteration.PAIRS, graph:present(object, "iterate over")
   elseif iterator.kind ~= "iterator" then
-    set(graph, a, graph:constant(true))
-    set(graph, a + 3, graph:present(iterator, "call"))
+    set(graph, a, graph:present(iterator, "call"))
     return nil
   end
   set(graph, a + 2, object)
@@ -101,13 +100,13 @@ local function entry_at(graph, object, range, counter)
   return key, access.raw_get(graph, object, key, true)
 end
 
----Sets the loop's variables, and goes on to its body; or for a nil, to its step.
+---Sets the loop's variables, and goes on to its body; or for a nil, to its step or its end.
 ---@param graph gpu.compiler.Graph
 ---@param instruction table
 ---@param block gpu.compiler.Block
 function iteration.head(graph, instruction, block)
-  local a, iterator = instruction.a, get(graph, instruction.a + 3)
-  local range = iterator.kind == "nil" and get(graph, a + 1)
+  local a, iterator = instruction.a, get(graph, instruction.a)
+  local range = get(graph, a + 1).kind == "range" and get(graph, a + 1)
   local values, place
   if range then
     values, place = { entry_at(graph, get(graph, a + 2), range, get(graph, a)) }, 2
@@ -117,13 +116,13 @@ function iteration.head(graph, instruction, block)
   local decider = values[place] or Graph.NIL
   paths.branch(graph, decider.is_nil or graph:constant(decider.kind == "nil"), function(is_nil)
     if is_nil then
-      local counter = range and (range.walks == "list" and range.last or get(graph, a))
-      return registers.leave(graph, block.target, a, counter or graph:constant(false))
+      local goes_on = range and range.walks ~= "list"
+      return registers.leave(graph, assert(goes_on and block.target or block.target.next))
     end
     local before = get(graph, a + 2)
     values[place] = without_nil(graph, decider)
     set(graph, a + 2, range and before or values[place])
-    registers.put(graph, a + 4, instruction.count, values)
+    registers.put(graph, instruction.writes[1], #instruction.writes, values)
     registers.leave(graph, block.next)
     set(graph, a + 2, before)
   end)

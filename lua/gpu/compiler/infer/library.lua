@@ -3,6 +3,7 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
+local doubles = require "gpu.compiler.infer.doubles"
 local elementary = require "gpu.compiler.infer.elementary"
 local forms = require "gpu.compiler.infer.forms"
 local groups = require "gpu.compiler.infer.groups"
@@ -39,6 +40,7 @@ do
   TAKE_CHOICES[name] = true
 end
 
+BASIC.unpack = lists["table.unpack"]
 BASIC["string.format"] = require "gpu.compiler.infer.formats"
 
 function BASIC.assert(graph, condition, message, ...)
@@ -186,8 +188,8 @@ function library.names(script)
       end
     end
   end
-  for name, address in pairs(script.intrinsics) do
-    names[address] = name
+  for _, name in ipairs(Graph.sorted_keys(script.intrinsics)) do
+    names[script.intrinsics[name]] = names[script.intrinsics[name]] or name
   end
   return names
 end
@@ -211,7 +213,8 @@ function library.call(graph, callee, arguments)
   if callee.action then
     return { callee.action(graph, table.unpack(arguments)) }
   end
-  local builtin = BASIC[name]
+  local builtin = graph.floated and doubles.functions[name]
+    or BASIC[name]
     or lists[name]
     or mathematics[name]
     or elementary[name]

@@ -3,6 +3,7 @@
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
 local complex = require "gpu.compiler.infer.complex"
+local doubles = require "gpu.compiler.infer.doubles"
 local numbers = require "gpu.compiler.infer.numbers"
 local options = require "gpu.compiler.infer.options"
 local outside = require "gpu.compiler.infer.outside"
@@ -37,7 +38,8 @@ function operators.binary(graph, operator, a, b)
   local action = action_of(operator)
   a, b = graph:present(a, action), graph:present(b, action)
   if numbers.is_number(a) and numbers.is_number(b) then
-    return numbers.binary(graph, operator, a, b)
+    local is_luajit = graph.floated and not graph.frame.callee.is_prelude
+    return (is_luajit and doubles or numbers).binary(graph, operator, a, b)
   elseif paths.find_choice(a, b) then
     return paths.each_option(graph, operators.binary, operator, a, b)
   end

@@ -121,7 +121,7 @@ declare("channel", "texel -> number", "position element", "unique")
 declare(
   "check",
   "boolean element... -> nil",
-  "template memory? guards_all? goes_on? grows? unused?",
+  "template memory? guards_all? goes_on? grows? unused? widens?",
   "effect"
 )
 declare("print", "element... -> nil", "template", "effect")

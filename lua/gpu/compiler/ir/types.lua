@@ -45,6 +45,7 @@
 ---@field memory? gpu.compiler.Value the pointer that a check protects
 ---@field guards_all? boolean if the check fails, any pointer or position may be wrong
 ---@field unused? string the site of the read that a check is for, if its result may not be used
+---@field widens? string the site of an operation that stays on integers only if a check holds
 ---@field grows? table<string, true> the sites of the table that a check keeps from growing
 ---@field is_hoped? boolean the launch may show that it always holds
 ---From the passes:
@@ -184,6 +185,9 @@
 ---@field lenient table<any, boolean> by site, the reads that give nil outside
 ---@field comparisons gpu.compiler.Value[] as `tests`, for equality with what is not nil
 ---@field compared table<string, true> the sites of the reads that those reach
+---@field floated? table<string, true> see infer/doubles.lua; only on LuaJIT
+---@field rounded table<gpu.compiler.Value, true> the integers there that come from floats
+---@field has_large? boolean a constant there has outgrown the integers
 ---@field deferred? string[] the sites of those that the passes have asked for
 ---@field unused table by result, the checks of reads since the last branch
 ---@field scratch table<string, gpu.compiler.Pool> by site, the tables with a list in memory

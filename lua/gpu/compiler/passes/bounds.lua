@@ -11,14 +11,16 @@ local ranges = require "gpu.compiler.passes.ranges"
 ---@field low boolean whether its low end is likely to be near enough to prove something
 ---@field high boolean
 ---@field exact? boolean it is one number at each launch
+---@field bounded? boolean
 ---@field position? integer in the program
 
----Its two lists of sites ask for inference to be run again.
+---Its three lists of sites ask for inference to be run again.
 ---@class gpu.compiler.Claims
 ---@field steps table[]
 ---@field claims table[]
 ---@field outgrown table<string, true>[] of tables that a loop may write past
 ---@field unused string[] of reads that may be outside, and whose results may not be used
+---@field floated string[] of operations whose integers may outgrow a double
 ---@field renumbers boolean a doubt has led to those, so the claims may then have other numbers
 
 local ARITHMETIC =
@@ -158,6 +160,19 @@ function Bounds:place(step)
   return step.position
 end
 
+---@param step gpu.compiler.Bound
+---@return boolean whether all that it is made of has 32 bits, or is known at the launch
+local function is_bounded(step)
+  if step.op == "constant" or step.op == "word" then
+    return step.op == "word" or step.a >= -(1 << 32) and step.b <= 1 << 32
+  end
+  step.bounded = step.bounded
+    or (
+      is_bounded(step.a --[[@as any]]) and is_bounded(step.b --[[@as any]])
+    )
+  return step.bounded
+end
+
 ---@param check gpu.compiler.Value
 ---@param doubted table<integer, true>
 ---@return boolean moved
@@ -174,7 +189,8 @@ function Bounds:hoist(check, doubted)
   local limit = is_divisor and self:constant(EXACT - 1, EXACT - 1) or self:of(condition[3])
   local step = value.kind == "integer" and self:of(value, check.facts)
   self.spent = self.spent + (self.visits > MOST_VISITS and self.visits or 0)
-  if not (step and step.low and step.high and limit.exact) or is_divisor and not step.exact then
+  local is_near = step and (step.low and step.high or check.widens and is_bounded(step))
+  if not (step and is_near and limit.exact) or is_divisor and not step.exact then
     return false
   end
   local claim = self:step("claim " .. least, step, limit, true, true)
@@ -224,7 +240,7 @@ local ALL = setmetatable({}, {
 ---@return gpu.compiler.Claims
 return function(graph, doubted)
   local self = setmetatable({ known = {}, steps = {}, claims = {}, count = 0, spent = 0 }, Bounds)
-  local outgrown, unused, renumbers, one = {}, {}, false, graph:constant(1)
+  local outgrown, unused, floated, renumbers, one = {}, {}, {}, false, graph:constant(1)
   for _, block in ipairs(graph.blocks) do
     for _, value in ipairs(block) do
       if value.op == "shared" then
@@ -241,9 +257,11 @@ return function(graph, doubted)
         end
         value.effect = not moved or nil
         outgrown[#outgrown + 1] = movable and not moved and value.grows or nil
+        floated[#floated + 1] = not moved and value.widens or nil
         local site = not (moved or graph.compared[value.unused]) and value.unused or nil
         unused[#unused + 1] = site
-        renumbers = renumbers or movable == true and not moved and (value.grows or site) ~= nil
+        renumbers = renumbers
+          or movable == true and not moved and (value.grows or site or value.widens) ~= nil
       end
     end
   end
@@ -252,6 +270,7 @@ return function(graph, doubted)
     claims = self.claims,
     outgrown = outgrown,
     unused = unused,
+    floated = floated,
     renumbers = renumbers,
   }
 end

@@ -221,7 +221,8 @@ function simplify.run(graph, doubted)
   for _, block in ipairs(graph.blocks) do
     for _, value in ipairs(block) do
       if value.op == "check" then
-        value.effect = (graph.checked or value.grows) and not ranges.proves(value[1], value.facts)
+        value.effect = (graph.checked or value.grows or value.widens)
+            and not ranges.proves(value[1], value.facts)
           or nil
         value.memory = value.memory and resolve(value.memory)
       end

@@ -1,9 +1,9 @@
 /* gpu.native: what bundled Lua may ask of C. lua/meta/native.lua describes it. */
-#include "lua/planner/native.h"
+#include "lua/planner/inside/native.h"
 
 #include "core/cache.h"
 #include "core/device/choice.h"
-#include "lua/planner/machine.h"
+#include "lua/planner/inside/machine.h"
 #include "lua/planner/resource.h"
 #include "lua/state.h"
 

@@ -1,4 +1,4 @@
-#include "lua/planner/machine.h"
+#include "lua/planner/inside/machine.h"
 
 #include "backend/gl/report.h"
 #include "backend/inspect.h"
