@@ -1,4 +1,4 @@
-/* gpu: GPU computing for Lua 5.4. The interface for programs that embed Lua.
+/* gpu: GPU computing for Lua. The interface for programs that embed Lua.
  *
  * As in lauxlib.h, a function that fails raises a Lua error, so call these from a C function that
  * Lua runs in protected mode. Each struct starts with its own size, and a field that is zero takes

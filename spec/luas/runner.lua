@@ -93,6 +93,7 @@ for _, name in ipairs {
   end
 end
 
+io.stdout:setvbuf "line"
 package.loaded.busted = busted
 if rawget(_G, "jit") then
   require "spec.luas.libraries"

@@ -28,8 +28,9 @@ function Folder:path(name)
 end
 
 function Folder:write(name, content)
-  local file <close> = assert(io.open(self:path(name), "wb"))
+  local file = assert(io.open(self:path(name), "wb"))
   assert(file:write(content))
+  assert(file:close())
 end
 
 function Folder:read(name)
