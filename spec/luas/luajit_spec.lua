@@ -34,6 +34,7 @@ io.stdout:write(table.concat((x + 1):totable(), " "))]]
 
 -- Runs the example for some frames, beside the same steps in plain Lua, and reads the screen.
 local WATCH_POND = [[
+love.graphics.setDefaultFilter "nearest"
 love.filesystem.load "pond.lua"()
 local gpu, update, frames = require "gpu", love.update, 0
 function love.errorhandler(message) print(message) os.exit(1) end

@@ -56,8 +56,8 @@ function support.describe(lua, define)
       copy_specs()
       is_ready = true
     end
-    local variables = "export PATH=%s:$PATH LUA_CPATH=%s LUA_PATH=%s GPU_LONG= GPU_BACKENDS=opencl "
-      .. "OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd; unset OCL_ICD_FILENAMES\n"
+    local variables = "export PATH=%s:$PATH LUA_CPATH=%s LUA_PATH=%s GPU_LONG= GPU_EVERY_FILE=1 "
+      .. "GPU_BACKENDS=opencl OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd; unset OCL_ICD_FILENAMES\n"
     return variables:format(quote(work .. "/tree/bin"), quote(work .. "/?.so"), quote(package.path))
   end
 

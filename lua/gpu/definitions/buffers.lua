@@ -51,14 +51,14 @@ function device:empty(type, n, ...) end
 
 ---A buffer of a string's raw bytes. It is flat unless a shape is given.
 ---@param type gpu.Type
----@param bytes string
+---@param bytes string|userdata on LuaJIT, also an FFI array or a Data object
 ---@param n? integer|gpu.Shape
 ---@param ... integer
 ---@return gpu.Buffer
 function gpu.frombytes(type, bytes, n, ...) end
 
 ---@param type gpu.Type
----@param bytes string
+---@param bytes string|userdata on LuaJIT, also an FFI array or a Data object
 ---@param n? integer|gpu.Shape
 ---@param ... integer
 ---@return gpu.Buffer
@@ -123,7 +123,7 @@ local buffer = {}
 ---@operator len: integer
 
 ---Overwrites the buffer from a table, raw bytes, or a buffer of its type on any device.
----@param source table|string|gpu.Buffer
+---@param source table|string|userdata|gpu.Buffer
 ---@return gpu.Buffer itself
 function buffer:write(source) end
 
@@ -136,8 +136,9 @@ function buffer:fill(value) end
 ---@return table
 function buffer:totable() end
 
----Waits, and gives the raw bytes.
+---Waits, and gives the raw bytes. On LuaJIT it can fill an FFI array or a Data object instead.
 ---@return string
+---@overload fun(self: gpu.Buffer, memory: userdata): userdata
 function buffer:tobytes() end
 
 ---A dense copy on the same device.

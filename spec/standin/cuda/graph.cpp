@@ -69,7 +69,8 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
                                   size_t count, CUgraph child) {
   ENTER_FALLIBLE(healthy_context);
-  CUgraphNode_st made{as_one(in_order(child)), {dependencies, dependencies + count}};
+  CUgraphNode_st made{{}, {dependencies, dependencies + count}};
+  made.work = as_one(in_order(child));
   *node = &graph->nodes.emplace_back(std::move(made));
   return CUDA_SUCCESS;
 }
@@ -87,7 +88,8 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
   ENTER(healthy_context);
   auto stream = call.find_stream(handle);
   if (!stream || !stream->captured) return CUDA_ERROR_ILLEGAL_STATE;
-  *graph = new CUgraph_st{{{as_one(std::move(*stream->captured)), {}}}};
+  *graph = new CUgraph_st;
+  (*graph)->nodes.emplace_back().work = as_one(std::move(*stream->captured));
   stream->captured.reset();
   driver().ledger.count("graphs", 1);
   return CUDA_SUCCESS;
