@@ -62,7 +62,7 @@ devices.each(function(device)
     end
 
     it("reads outside, and grows a list, without its checks too", function()
-      agrees({ idioms["reads outside"][1], idioms["scratch lists"][15] }, { checked = false })
+      agrees({ idioms["reads outside"][1], idioms["scratch lists"][17] }, { checked = false })
     end)
 
     it("fails where the nil of a read outside is used", function()

@@ -59,7 +59,7 @@ function iteration.start(graph, instruction)
     return nil
   end
   set(graph, a + 2, object)
-  if iterator == iteration.PAIRS then
+  if iterator == iteration.PAIRS and object.kind ~= "buffer" then
     return range_of_pairs(graph, object)
   end
   return { walks = "list", first = graph:constant(1), last = access.count(graph, object) }

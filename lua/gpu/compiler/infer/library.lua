@@ -116,7 +116,7 @@ function BASIC.select(graph, index, ...)
   elseif known == "#" then
     return graph:constant(count)
   elseif math.type(known) ~= "integer" or known == 0 or known < -count then
-    graph:refuse("select needs '#' or a constant position; index {...} instead")
+    graph:refuse_variable("select needs '#' or a constant position; index {...} instead")
   end
   return select(known, ...)
 end

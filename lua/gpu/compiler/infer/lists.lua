@@ -69,6 +69,15 @@ lists["table.remove"] = function(graph, list, position)
   return prelude.call(graph, "remove", list, check_position(graph, position), FAIL)
 end
 
+lists["table.move"] = function(graph, from, first, last, to, into)
+  local places = {}
+  for index, place in ipairs({ first or Graph.NIL, last or Graph.NIL, to or Graph.NIL }) do
+    places[index] = check_position(graph, place)
+  end
+  into = into and into.kind ~= "nil" and into or from
+  return prelude.call(graph, "move", from, places[1], places[2], places[3], into)
+end
+
 lists["table.sort"] = function(graph, list, less)
   prelude.call(graph, "sort", check_list(graph, list, true), less or Graph.NIL)
 end

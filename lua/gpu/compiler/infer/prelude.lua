@@ -77,6 +77,25 @@ function FUNCTIONS.remove(list, position, fail)
   return value
 end
 
+---@param from any[]
+---@param first integer
+---@param last integer
+---@param to integer
+---@param into any[]
+---@return any[] into
+function FUNCTIONS.move(from, first, last, to, into)
+  if to > first and to <= last then
+    for offset = last - first, 0, -1 do
+      into[to + offset] = from[first + offset]
+    end
+  else
+    for offset = 0, last - first do
+      into[to + offset] = from[first + offset]
+    end
+  end
+  return into
+end
+
 ---Shell's sort, with the gaps 40, 13, 4 and 1. It needs no stack.
 ---@param list any[]
 ---@param less? fun(a: any, b: any): boolean
