@@ -1,4 +1,4 @@
--- Answers each line, "launch" or "add", with the seconds that one such call takes. It runs on any Lua.
+-- Answers each line, "launch" or "add", with the seconds that one such call takes.
 local gpu = require "gpu"
 
 local COUNT = 1000

@@ -16,8 +16,13 @@ local LUAJIT = {
       "leaves finalizers out",
       "as __len says",
     },
+    ["__lt between two types"] = { "attempt to compare userdata with number" },
     ["integers"] = { "i %* 31 %% 2%^32" },
-    ["the operators of Lua 5.3"] = { "unexpected symbol near '[/<]'", "cannot call 'ffi.new'" },
+    ["the operators of Lua 5.3"] = {
+      "unexpected symbol near '[/<]'",
+      "cannot call 'ffi.new'",
+      "perform 'n//0'",
+    },
     ["a yield across a C function"] = { "attempt to yield across" },
     ["the line of a tail call"] = {
       "a recording refuses reading",
