@@ -50,6 +50,7 @@ idioms["reads outside"] = {
   "return x[0] == nil and x[#x + 1] == nil and x[i] ~= nil and 1 or 0",
   "return type(x[i + 5]) == 'nil' and 1 or 0",
   "return x[i / 2] or -1",
+  "local v if i > 2 then v = grid[i][i - 2] end return v and v ~= 40 and v or 0.5",
   "local before = x[i - 1] if i > 1 then return before end return 0",
   "local other = x[grid[i][3]] return i < 7 and other + 1 or 0",
 }

@@ -62,14 +62,17 @@ static int do_nothing(lua_State *L) {
   return 0;
 }
 
-/* Whether the innermost call of that thread is the module's, so that no coroutine is running. */
+/* Whether that thread is inside the module, so that no coroutine is running. One of the module's
+ * steps has no upvalue, and is known by its caller. */
 static bool is_running(lua_State *main, const void *owner) {
   lua_Debug call;
-  if (!lua_getstack(main, 0, &call)) return true;
+  bool is_own = !lua_getstack(main, 0, &call);
   int top = lua_gettop(main);
-  lua_getinfo(main, "f", &call);
-  bool is_own = lua_getupvalue(main, -1, 1) && lua_touserdata(main, -1) == owner;
-  lua_settop(main, top);
+  for (int level = 0; !is_own && level < 2 && lua_getstack(main, level, &call); level++) {
+    lua_getinfo(main, "f", &call);
+    is_own = lua_getupvalue(main, -1, 1) && lua_touserdata(main, -1) == owner;
+    lua_settop(main, top);
+  }
   return is_own;
 }
 

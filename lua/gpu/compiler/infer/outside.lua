@@ -52,6 +52,9 @@ end
 ---@param value gpu.compiler.Value that is tested for truth, or for its type
 function outside.note_test(graph, value)
   graph.tests[#graph.tests + 1] = carrier(value)
+  if value.kind == "optional" and value.value then -- it may have met a nil of another path
+    outside.note_test(graph, value.value)
+  end
 end
 
 ---Comparing with a number is a use. Otherwise a search that runs off the end would never stop.
@@ -59,8 +62,10 @@ end
 ---@param value gpu.compiler.Value
 ---@param other gpu.compiler.Value
 function outside.note_equality(graph, value, other)
-  local list = (other.kind == "nil" or other.constant == false) and graph.tests or graph.comparisons
-  list[#list + 1] = carrier(value)
+  if other.kind == "nil" or other.constant == false then
+    return outside.note_test(graph, value)
+  end
+  graph.comparisons[#graph.comparisons + 1] = carrier(value)
 end
 
 ---@param graph gpu.compiler.Graph
@@ -72,8 +77,8 @@ function outside.find_reads(graph, stack)
     local part = table.remove(stack)
     local own = not seen[part] and graph.reads[part] or {}
     table.move(own, 1, #own, #sites + 1, sites)
-    if not seen[part] and (part.op == "phi" or part.op == "select") then
-      table.move(part, part.op == "phi" and 1 or 2, #part, #stack + 1, stack)
+    if not seen[part] and (part.op == "phi" or part.op == "select" or part.op == "to_float") then
+      table.move(part, part.op == "select" and 2 or 1, #part, #stack + 1, stack)
     end
     seen[part] = true
   end
