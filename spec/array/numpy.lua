@@ -37,7 +37,8 @@ function numpy.evaluate(source, operands)
       table.concat({ name, buffer.type, table.concat(buffer.shape, " "), buffer.bytes }, "\t")
     contents[#contents + 1] = buffer:tobytes()
   end
-  requests:write(table.concat(head, "\t"), "\n", table.concat(contents)):flush()
+  requests:write(table.concat(head, "\t"), "\n", table.concat(contents))
+  requests:flush()
   local answer, results = assert(answers:read(), "NumPy has ended"), {}
   assert(not answer:find "^error", source .. ": " .. answer)
   for kind, lengths, size in (answer .. "\t"):gmatch "(.)\t(.-)\t(.-)\t" do

@@ -3,7 +3,8 @@
 local bit, ffi = require "bit", require "ffi"
 
 function math.tointeger(value)
-  return type(value) == "number" and value % 1 == 0 and math.abs(value) < 2 ^ 63 and value or nil
+  value = tonumber(value)
+  return value and value % 1 == 0 and math.abs(value) < 2 ^ 63 and value or nil
 end
 
 function math.type(value)

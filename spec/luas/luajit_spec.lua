@@ -17,7 +17,7 @@ local LUAJIT = {
       "as __len says",
     },
     ["__lt between two types"] = { "attempt to compare userdata with number" },
-    ["integers"] = { "i %* 31 %% 2%^32" },
+    ["integers"] = { "i %* 31 %% 2%^32", "no number of LuaJIT's equals" },
     ["the operators of Lua 5.3"] = {
       "unexpected symbol near '[/<]'",
       "cannot call 'ffi.new'",

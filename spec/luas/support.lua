@@ -12,7 +12,8 @@ local support = {}
 local FILES =
   [[kernel array/fuse/fuse array/grad/grad array/map array/show array/sorting array/where
   compiler/idioms compiler/metatables compiler/refusals format/files streams/record streams/stream
-  texture/texture luas/everywhere.lua]]
+  array/edges array/fourier array/linalg array/numpy array/pictures texture/texture
+  luas/everywhere.lua]]
 
 local function has(command)
   return (select(2, scratch.try(command)))
