@@ -23,6 +23,11 @@ local WORK = [[
   _ = m:pad(3, "mirror"), m:tril(), gpu.concat { m, m:flip(2) }, m:argsort(2), x:topk(5)
   _ = gpu.permutation(N):searchsorted(whole), whole:unique()
   _ = m:rfft(1, 2):irfft(1, 2), x:sub(1, 6000):fft(), m:convolve(m:sub(1, 19, 1, 5)), m:resize(70, 300)
+  _ = gpu.fuse(function(a, b)
+    local e = (a - a:max(2)):exp()
+    return e / e:sum(2), (a:t() * 2 + 1):sum(1), (a * a):sum(1), (b * b + 1):sum(), b * 2 + 1, a:flip(2) * a + 1
+  end)(m, x)
+  _ = gpu.fuse(gpu.grad(function(w) return w:matmul(m:t()):softmax():var() end))(m:clone())
   local order = x:argsort()
   print(x[order[1] ] == x:clone():sort()[1], whole:reduce(math.max, 0))]]
 

@@ -39,7 +39,14 @@ devices.each(function(device)
     end
   end)
 
-  if devices.is_card(device) and device.vendor == "NVIDIA" then
+  if device.type == "cpu" and not devices.is_simulated(device) then
+    it("gives its frames to a card that draws", function()
+      local output, route, warnings = play(on(device) .. support.drawer "card", "core", "card")
+      contains(route, "a card draws (NVIDIA")
+      contains(route, device.id .. " computes on the CPU")
+      assert.equal(1, warnings, output)
+    end)
+  elseif devices.is_card(device) and device.vendor == "NVIDIA" then
     for _, kind in ipairs { "core", "legacy", "es", "glx" } do
       it("shares with the card that draws: " .. kind, function()
         local setup = on(device) .. support.drawer "card" .. "export GL_DEVICE=1 GL_DOCTOR=1\n"
