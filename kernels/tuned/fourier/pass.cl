@@ -99,7 +99,7 @@ INLINE void transform_4(Z *a, Z *b, Z *c, Z *d) {
 #define TURNS ((POINTS + APART - 1) / APART)
 
 // `done` is the product of the earlier passes' radices, and `columns` counts those of all lines.
-KERNEL RESIDENT(3) pass(LINE_PARAMETERS, ulong done, ulong columns) {
+KERNEL RESIDENT(2) pass(LINE_PARAMETERS, ulong done, ulong columns) {
   local Z slots[COLUMNS * PITCH];
   const uint item = get_local_id(0);
   const INDEX first = (INDEX)get_group_id(0) * COLUMNS, gap = (INDEX)length / POINTS;

@@ -21,7 +21,7 @@ local divide_up, hold = devices.divide_up, primitives.hold
 ---@field before_join? string statements that those may use
 ---@field finish? string of the fields, the length `n` of a line, and `number`
 ---@field spread? string in its place, for each element `x` and the fields
----@field stages? gpu.array.Value[] all its work in fused values, which follow `x` and `number`
+---@field stages? gpu.array.Value[] all its work in fused values, after `x`, `number` and any `y`
 ---@field taken string the type of `x` and `y`
 ---@field number? string the type of `number`
 ---@field adds? boolean its one field is a sum, which can be compensated

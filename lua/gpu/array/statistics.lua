@@ -2,7 +2,9 @@
 
 local check = require "gpu.array.check"
 local primitives = require "gpu.array.primitives"
+local reducing = require "gpu.array.reducing"
 local reductions = require "gpu.array.reductions"
+local rows = require "gpu.array.fusion.rows"
 local rules = require "gpu.array.rules"
 local sorting = require "gpu.array.sorting"
 local types = require "gpu.array.types"
@@ -31,6 +33,27 @@ local function spread(name, computed)
   }
 end
 
+---A row that a group holds can be gone over twice, which takes no division for each element.
+---@param reduction gpu.array.Reduction of `spread`
+---@param element string of the result
+---@return gpu.array.Value[]
+local function list_stages(reduction, element)
+  local X, NUMBER, FIRST, SHIFTED, MEAN, SQUARES = 1, 2, 3, 4, 6, 7
+  local computed = reduction.taken
+  local shift = { source = "function(a, b) return a - b end", types = { computed, computed } }
+  local mean = reductions.fold("mean", computed, "0", "x", "total + total2")
+  local squares = reductions.fold("var", computed, "0", "(x - y) * (x - y)", "squares + squares2")
+  mean.finish, mean.number = "total / n", computed
+  squares.fields, squares.finish, squares.number = { "squares" }, reduction.finish, computed
+  return {
+    { op = "call", element = computed, rule = shift, X, FIRST },
+    { op = "reduce", reduction = mean, SHIFTED, SHIFTED },
+    { op = "finish", element = computed, MEAN - 1, NUMBER },
+    { op = "reduce", reduction = squares, SHIFTED, MEAN },
+    { op = "finish", element = element, SQUARES, NUMBER },
+  }
+end
+
 ---@param name "var"|"std"
 ---@param ... any
 ---@return function routine
@@ -49,6 +72,10 @@ local function vary(name, ...)
   local element, second =
     reductions.float_type(request), { type = own, strides = firsts, own = true }
   local reduction = spread(name, types.computed[element])
+  local lines = reducing.split(false, request.shape, request.chosen, request.strides)
+  if request.kept and request.length > 1 and rows.are_held(request.device, lines, element) then
+    reduction.stages = list_stages(reduction, element)
+  end
   return reductions.routine(request, reduction, element, second, request.options.correction)
 end
 

@@ -47,7 +47,7 @@ end
 ---@param b? gpu.array.Draft
 ---@return gpu.array.Draft
 local function draft_reduction(node, number, a, b)
-  local reduction, drafts = node.job.reduction, { a, number }
+  local reduction, drafts = node.job.reduction, { a, number, b }
   for _, stage in next, reduction.stages or {} do
     local draft = { op = stage.op, element = stage.element }
     draft.rule, draft.reduction = stage.rule, stage.reduction
@@ -56,7 +56,7 @@ local function draft_reduction(node, number, a, b)
     end
     drafts[#drafts + 1] = draft
   end
-  local last = drafts[3] and drafts[#drafts]
+  local last = reduction.stages and drafts[#drafts]
     or {
       op = reduction.spread and "spread" or "finish",
       element = node.target.element,

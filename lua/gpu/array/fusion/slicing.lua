@@ -32,6 +32,7 @@ local FEW_CALLS, FEW_LOADS = 4, 2
 ---@field readers integer[] how many nodes read what each one wrote
 ---@field calls integer[] each one's operations, with all the held ones before it
 ---@field loads integer[] likewise
+---@field movable table<integer, true> the places of those that a later node can run for itself
 
 ---@param survey gpu.array.Survey
 ---@param cell integer
@@ -54,19 +55,23 @@ end
 ---@param list gpu.array.Node[]
 ---@return gpu.array.Survey
 local function take_survey(list)
-  local survey = { writers = {}, readers = {}, calls = {}, loads = {} }
+  local survey = { writers = {}, readers = {}, calls = {}, loads = {}, movable = {} }
+  local is_read = {}
   for place, node in next, list do
     local calls, loads, seen = 1, 0, {}
     for _, input in next, node.inputs do
       if input.cell and not seen[input.cell] then
         local writer = last_writer(survey, input.cell, place)
-        local held = writer > 0 and list[writer].rule
-        survey.readers[writer], seen[input.cell] = (survey.readers[writer] or 0) + 1, true
+        local held = survey.movable[writer]
+        survey.readers[writer] = (survey.readers[writer] or 0) + 1
+        seen[input.cell], is_read[input.cell] = true, true
         calls = math.min(calls + (held and survey.calls[writer] or 0), MOST_CALLS)
         loads = math.min(loads + (held and survey.loads[writer] or 1), MOST_LOADS)
       end
     end
     survey.calls[place], survey.loads[place] = calls, loads
+    -- To repeat an update, a later node would need what the update has overwritten.
+    survey.movable[place] = node.rule and not is_read[node.target.cell] or nil
     survey.writers[node.target.cell] = survey.writers[node.target.cell] or {}
     table.insert(survey.writers[node.target.cell], place)
   end
@@ -82,7 +87,7 @@ local function can_repeat(list, survey, writer, place)
   local can = survey.calls[writer] <= FEW_CALLS and survey.loads[writer] <= FEW_LOADS
   for _, input in next, can and list[writer].inputs or {} do
     local earlier = input.cell and last_writer(survey, input.cell, place) or 0
-    local is_held = earlier > 0 and list[earlier].rule
+    local is_held = survey.movable[earlier]
     can = can and earlier < writer and (not is_held or can_repeat(list, survey, earlier, place))
   end
   return can
@@ -101,7 +106,7 @@ local function make_anchor(list, survey, place)
   local function take_in(access, writer)
     local node = list[writer]
     local is_shared = survey.readers[writer] > 1 and not can_repeat(list, survey, writer, place)
-    if not node.rule or root.alone or is_shared then
+    if not survey.movable[writer] or root.alone or is_shared then
       return nil
     elseif (anchor.width or node.width) ~= (node.width or anchor.width) then
       return nil
