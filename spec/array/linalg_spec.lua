@@ -179,6 +179,28 @@ devices.each(function(device)
         end
       end)
 
+      it("factors batches of small matrices of " .. element .. ", at any scale", function()
+        math.randomseed(100 * sweep.seed + n)
+        local sides = { { 5, 3 }, { 2, 6 }, { 1, 1 }, is_card and { 60, 33 } or nil }
+        for _, shape in ipairs(sides) do
+          local a = numpy.operand(device, element, { 9, shape[1], shape[2] }, "dense", normal)
+          local extreme = is_wide and 1e300 or 1e35
+          a[1], a[2], a[3], a[4] = a[1] * 0, a[2]:triu(), a[3] * extreme, a[4] / extreme
+          local q, r = linalg.qr(a)
+          holds(
+            "s = np.abs(a).max((1, 2), keepdims=True); s = s + (s == 0); "
+              .. "same(wide(q) @ (r / s), a / s, max(a.shape[1:])), unit(q), same(np.triu(r), r), "
+              .. "same(r / s, np.linalg.qr(a)[1] / s, 10 * max(a.shape[1:]))",
+            { a = a, q = q, r = r }
+          )
+        end
+      end)
+
+      it("has a large matrix's singular values in order, in " .. element, function()
+        local s = select(2, linalg.svd(device:eye(element, 40):flip(1) * 3))
+        holds("same(s, np.full(40, 3.0), 40), float((np.diff(s) > 0).any())", { a = s, s = s })
+      end)
+
       it("keeps small residuals on ill-conditioned matrices of " .. element, function()
         math.randomseed(n)
         for _, side in ipairs { 8, is_card and 100 or nil } do

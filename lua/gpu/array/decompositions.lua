@@ -94,6 +94,17 @@ function linalg.eigh(...)
   return finish(values, real_of(batch.result)), vectors
 end
 
+---Rounding in many rotations lengthens or shortens each column of V, and its singular value with it.
+---@param values gpu.Buffer
+---@param v gpu.Buffer in column-major order
+local function remove_drift(values, v)
+  local lengths = v:norm(2, -1)
+  local units, exact = v / lengths, values / lengths:squeeze(-1)
+  v:write(units)
+  values:write(exact):sort(-1, { descending = true })
+  release(lengths, units, exact)
+end
+
 ---Jacobi's method, where the vendor has that. It is the faster one, but may not converge.
 ---@param batch gpu.array.Batch
 ---@param operands gpu.array.Operands gains `b`, and `c` as the other method would leave it
@@ -110,6 +121,9 @@ local function try_jacobi(batch, operands)
   local info =
     library.queue(batch.device, task, { a = copy, b = u, c = v, values = operands.values }, bytes)
   local done = batch.count == 1 and primitives.read_last(info) == 0 or not info:any()
+  if done and not is_small then
+    remove_drift(operands.values, v)
+  end
   if done then
     local view = v:t()
     operands.b, operands.c = u, view:conj()

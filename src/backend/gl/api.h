@@ -22,7 +22,7 @@
   X(GL_BYTE, 0x1400)                                                                               \
   X(GL_COLOR_ATTACHMENT0, 0x8CE0)                                                                  \
   X(GL_COLOR_BUFFER_BIT, 0x00004000)                                                               \
-  X(GL_CONTEXT_COMPATIBILITY_PROFILE_BIT, 0x00000002)                                              \
+  X(GL_CONTEXT_CORE_PROFILE_BIT, 0x00000001)                                                       \
   X(GL_CONTEXT_PROFILE_MASK, 0x9126)                                                               \
   X(GL_COPY_READ_BUFFER, 0x8F36)                                                                   \
   X(GL_COPY_WRITE_BUFFER, 0x8F37)                                                                  \

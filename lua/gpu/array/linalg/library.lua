@@ -22,11 +22,15 @@ local FAILURES = {
 }
 local SITES = 16777216 -- of one tag, as in src/core/stream/status.c
 
----Launches a kernel of kernels/tuned/linalg.cl, with an item for each matrix.
+-- cuSOLVER takes the QR factors of one matrix at a time. Our own kernels take many small ones.
+local OWN = { qr = "reflect", qr_expand = "expand" }
+local LEAST_OWN, MOST_OWN_ELEMENTS, MOST_OWN_COLUMNS = 8, 4096, 256
+
+---Launches a kernel of kernels/tuned/linalg.cl, or of another `file` there.
 ---@param device gpu.array.Device
 ---@param name string
----@param about { element?: string, kind?: string } the kind of task whose failure it reports
----@param count integer
+---@param about { element?: string, file?: string, kind?: string } of task whose failure it reports
+---@param count integer of items
 ---@param ... gpu.Buffer|integer
 function library.launch(device, name, about, count, ...)
   local key = "linalg " .. name .. (about.element or "") .. (about.kind or "")
@@ -36,7 +40,7 @@ function library.launch(device, name, about, count, ...)
       engine = "plain",
       name = "linalg",
       kernels = { name },
-      files = { "lua/status.cl", "tuned/linalg.cl" },
+      files = { "lua/status.cl", "tuned/" .. (about.file or "linalg") .. ".cl" },
       operands = {},
       computed = types.real[about.element] or about.element,
       defines = {
@@ -81,11 +85,32 @@ function library.queue(device, task, operands, bytes)
   return not reason and operands.info or primitives.refuse(nil, "gpu: driver error: " .. reason)
 end
 
+---@param device gpu.array.Device
+---@param task gpu.array.Task
+---@param operands gpu.array.Operands
+---@return boolean whether our own kernels have taken it
+local function try_own(device, task, operands)
+  local name, count, m, n, shift = OWN[task.kind], task.count, task[1], task[2], 0
+  local is_small = m * n <= MOST_OWN_ELEMENTS and n <= MOST_OWN_COLUMNS
+  if not name or not is_small or count < LEAST_OWN or device.group == 1 then
+    return false
+  end
+  while 2 ^ shift < n do
+    shift = shift + 1
+  end
+  local about, items = { element = task.type, file = "householder" }, count * math.floor(2 ^ shift)
+  library.launch(device, name, about, items, operands.a, operands.values, count, m, n, shift)
+  return true
+end
+
 ---@param task gpu.array.Task
 ---@param operands gpu.array.Operands whole buffers
 ---@param may_fail? boolean it is no error if the task fails on a matrix
 function library.run(task, operands, may_fail)
   local device, count = devices.of(operands.a), task.count
+  if try_own(device, task, operands) then
+    return
+  end
   local failure = not may_fail and FAILURES[task.kind]
   local bytes, reason = library.measure(device, task)
   if bytes then
