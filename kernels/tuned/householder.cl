@@ -6,15 +6,23 @@
 #define FROM_REAL(x) ((Z)((C)(x), (C)0))
 #define RE(z) (z).x
 #define IM(z) (z).y
-INLINE Z times(Z a, Z b) { return (Z)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
-INLINE Z conjugate(Z a) { return (Z)(a.x, -a.y); }
+INLINE Z times(Z a, Z b) {
+  return (Z)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+INLINE Z conjugate(Z a) {
+  return (Z)(a.x, -a.y);
+}
 #else
 #define Z C
 #define FROM_REAL(x) ((C)(x))
 #define RE(z) (z)
 #define IM(z) ((C)0)
-INLINE Z times(Z a, Z b) { return a * b; }
-INLINE Z conjugate(Z a) { return a; }
+INLINE Z times(Z a, Z b) {
+  return a * b;
+}
+INLINE Z conjugate(Z a) {
+  return a;
+}
 #endif
 
 #define SQUARED(z) (RE(z) * RE(z) + IM(z) * IM(z))
@@ -34,7 +42,8 @@ INLINE Z conjugate(Z a) { return a; }
 INLINE void reflect_by(global Z *column, global const Z *below, int k, int m, C first, Z second,
                        Z factor) {
   Z sum = column[k];
-  for (int i = k + 1; i < m; i++) sum += times(conjugate(times(below[i] * first, second)), column[i]);
+  for (int i = k + 1; i < m; i++)
+    sum += times(conjugate(times(below[i] * first, second)), column[i]);
   sum = times(sum, factor);
   column[k] -= sum;
   for (int i = k + 1; i < m; i++) column[i] -= times(times(below[i] * first, second), sum);
@@ -77,7 +86,8 @@ KERNEL reflect(PARAMETERS) {
 KERNEL expand(PARAMETERS) {
   FIND_COLUMN
   for (int k = steps - 1; k >= 0; k--) {
-    if (present && j > k && j < steps) reflect_by(own, a + k * m, k, m, 1, FROM_REAL(1), factors[k]);
+    if (present && j > k && j < steps)
+      reflect_by(own, a + k * m, k, m, 1, FROM_REAL(1), factors[k]);
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (present && j == k) {
       for (int i = 0; i < m; i++) own[i] = i > k ? -times(own[i], factors[k]) : FROM_REAL(0);

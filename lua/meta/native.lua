@@ -103,6 +103,10 @@ native.survey, native.length = nil, nil
 ---@type gpu.native.Look, gpu.native.Look, gpu.native.Look
 native.metatable, native.upvalue, native.dump = nil, nil, nil
 
+---Drops the objects above a position.
+---@type gpu.native.Look
+native.forget = nil
+
 ---@param own function
 ---@return integer? address of a C function
 function native.address(own) end

@@ -4,6 +4,9 @@ local generator = require "spec.compiler.generator"
 
 local BATCH = 4 -- inference runs again for each list that grows, so a large batch is slow
 
+-- LuaJIT's compiled traces order a NaN in math.min otherwise than its interpreter does.
+local _ = rawget(_G, "jit") and rawget(_G, "jit").off()
+
 local unpack, most = table.unpack or rawget(_G, "unpack"), math.maxinteger
 
 -- stylua: ignore

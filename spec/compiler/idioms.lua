@@ -51,6 +51,7 @@ idioms["reads outside"] = {
   "return type(x[i + 5]) == 'nil' and 1 or 0",
   "return x[i / 2] or -1",
   "local v if i > 2 then v = grid[i][i - 2] end return v and v ~= 40 and v or 0.5",
+  "local v = x[i] return (x[i - 1] or 0) + (v or math.abs(v)) + (x[i + 1] or 0)",
   "local before = x[i - 1] if i > 1 then return before end return 0",
   "local other = x[grid[i][3]] return i < 7 and other + 1 or 0",
 }
@@ -100,6 +101,7 @@ idioms.closures = {
   "local f = times(1) for k = 1, i do f = times(k) end return f(2)",
   "local fs = {} for k = 1, 3 do fs[k] = function() return k * i end end return fs[1]() + fs[i % 3 + 1]()",
   "local function each(f) for k = 1, i do f(k) end end local best = 0 each(function(k) if k % 3 == 0 then best = k end end) return best",
+  "local function count(...) return select('#', ...) end local v = upto(i - 4)() return count(1, v) + (v or 0)",
   "local it = upto(i) local same = it it() return same() or -1",
 }
 

@@ -107,6 +107,39 @@ devices.each(function(device)
       check.raises("(item 2, 3, 4, 5 of", device.sync, device)
     end)
 
+    it("takes false for a number or a table that is missing, until it changes", function()
+      local options, out = { limit = false, flag = false }, device:buffer("i32", 3)
+      local kernel = device:kernel(function(i, extra)
+        local v = options.limit and math.min(i, options.limit) or i
+        out[i] = (extra and extra[1] + v or v) + (options.flag and 100 or 0)
+      end)
+      local function gives(extra, ...)
+        kernel(3, extra)
+        assert.same({ ... }, out:totable())
+      end
+      gives(false, 1, 2, 3)
+      options.flag = true
+      gives({ 10 }, 111, 112, 113)
+      options.limit = 2
+      gives(false, 101, 102, 102)
+      check.raises("attempt to index a boolean", kernel, 3, true)
+    end)
+
+    it("reads a list of more tables than LuaJIT's stack holds", function()
+      local Thing, things, out = {}, {}, device:buffer("i32", 2)
+      Thing.__index = Thing
+      function Thing:twice()
+        return 2 * self.at.v
+      end
+      for k = 1, 9000 do
+        things[k] = setmetatable({ at = { v = k } }, Thing)
+      end
+      device:kernel(function(i)
+        out[i] = things[4500 * i]:twice()
+      end)(2)
+      assert.same({ 9000, 18000 }, out:totable())
+    end)
+
     it("follows the script's tables as they change between launches", function()
       local weights, things = { [0] = 5 }, { { kind = "a" }, { kind = "b" } }
       local out = device:buffer("i32", 2)

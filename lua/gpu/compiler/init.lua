@@ -312,20 +312,15 @@ end
 ---@return table plan or a `misuse` of the argument at `position`, or what to `ask` the script
 function compiler.plan(values, request)
   local native = require "gpu.native"
-  local script = { address = native.address, intrinsics = native.intrinsics }
-  for _, name in ipairs(memo.LOOKS) do
-    script[name] = function(subject, detail)
-      return native[name](values, type(subject) == "table" and subject.handle or subject, detail)
-    end
-  end
+  local script, place = require("gpu.compiler.looks").open(values)
   request.home = native.device(request.home --[[@as lightuserdata]])
-  return memo.plan(script, request, function(recorder)
+  return place(memo.plan(script, request, function(recorder)
     local done, plan = pcall(compiler.compile, recorder, request, native.resource)
     if not done and not (type(plan) == "table" and (plan.misuse or plan.ask)) then
       error(plan, 0)
     end
     return plan
-  end)
+  end))
 end
 
 return compiler

@@ -91,7 +91,8 @@ static void read_extensions(gpu_gl *gl) {
   }
   if (!gl->es && gl->version >= 32) {
     gl->glGetIntegerv(GL_CONTEXT_PROFILE_MASK, &profile);
-    /* NVIDIA's driver gives no profile at all for a context that was made without asking for one. */
+    /* NVIDIA's driver gives no profile at all for a context that was made without asking for one.
+     */
     gl->legacy = !(profile & GL_CONTEXT_CORE_PROFILE_BIT);
   }
 }

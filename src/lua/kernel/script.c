@@ -209,6 +209,13 @@ static int dump(lua_State *L) {
   return 1;
 }
 
+/* Drops the objects above a position. */
+static int forget(lua_State *L) {
+  const gpu_script *script = lua_touserdata(L, 1);
+  its->set_top(script->values, check_handle(L));
+  return 0;
+}
+
 static int address(lua_State *L) {
   lua_CFunction builtin = lua_tocfunction(L, 1);
   lua_pushinteger(L, (lua_Integer)(uintptr_t)builtin);
@@ -239,7 +246,7 @@ void gpu_script_add_natives(lua_State *planner, gpu_intrinsics list_intrinsics) 
   static const luaL_Reg functions[] = {
       {"argument", argument}, {"field", field},         {"keys", keys},       {"survey", survey},
       {"length", length},     {"metatable", metatable}, {"upvalue", upvalue}, {"dump", dump},
-      {"address", address},   {"device", device},       {NULL, NULL}};
+      {"address", address},   {"device", device},       {"forget", forget},   {NULL, NULL}};
   luaL_setfuncs(planner, functions, 0);
   lua_newtable(planner);
   intrinsics list = {.count = 0};

@@ -262,7 +262,8 @@ local function inline(graph, callee, arguments)
     results[index], graph.slots[frame.base + index - 1] = graph.slots[frame.base + index - 1], nil
   end
   if uneven and frame.parent then -- it is nil on some path, so it is no node of the graph
-    results[count] = forms.with(results[count], { may_be_absent = true })
+    local plain = results[count].may_be_absent or results[count]
+    results[count] = forms.with(plain, { may_be_absent = plain })
   end
   return results
 end
@@ -302,17 +303,41 @@ local function begin_run(graph, entry)
 end
 
 ---@param graph gpu.compiler.Graph
+---@param waiting string[] sites that are still to be tried, which it takes
 ---@return string[] sites of the reads that have become lenient
-local function relent(graph)
+local function relent(graph, waiting)
   local added = {}
   for _, site in ipairs(outside.find_reads(graph, graph.comparisons)) do
     graph.compared[site] = true
   end
   for _, site in ipairs(outside.find_reads(graph, graph.tests)) do
+    waiting[#waiting + 1] = site
+  end
+  while waiting[1] do
+    local site = table.remove(waiting)
     added[#added + 1] = graph.lenient[site] == nil and site or nil
     graph.lenient[site] = graph.lenient[site] ~= false
   end
   return added
+end
+
+---What only a nil can reach may make no sense, and the read that gives it then stays an error. To
+---find that read among several, half of them wait for a later run.
+---@param graph gpu.compiler.Graph
+---@param added string[] the sites that have last become lenient, of which it takes some
+---@param waiting string[]
+---@param hurries boolean there are too few runs left, so all stay errors
+local function take_back(graph, added, waiting, hurries)
+  local kept = hurries and 0 or #added // 2
+  while #added > kept do
+    local site = table.remove(added)
+    waiting[#waiting + 1] = site
+    if kept == 0 then
+      graph.lenient[site] = false
+    else
+      graph.lenient[site] = nil
+    end
+  end
 end
 
 ---Fills the graph with a call of the kernel's function. Each run starts with the cheapest meaning
@@ -323,11 +348,11 @@ end
 ---@param finish? fun(graph: gpu.compiler.Graph, result: gpu.compiler.Value) takes its first result
 function infer.kernel(graph, callee, arguments, finish)
   graph.call, graph.adopt, graph.results = call, scratch.adopt, finish and 1 or 0
-  local entry, added = { count = #graph.block, result = graph.result }, graph.deferred or {}
-  for _, site in ipairs(added) do
-    graph.lenient[site] = true
+  local entry, added, waiting = { count = #graph.block, result = graph.result }, {}, {}
+  for index, site in ipairs(graph.deferred or {}) do
+    graph.lenient[site], added[index] = true, site
   end
-  for _ = 1, MOST_RUNS do
+  for run = 1, MOST_RUNS do
     begin_run(graph, entry)
     local returns = attempt(graph, function()
       local results = call(graph, callee, arguments)
@@ -343,14 +368,11 @@ function infer.kernel(graph, callee, arguments, finish)
     if refusal and refusal.remedy then
       refusal.remedy()
     end
+    graph.again = graph.again or refusal and graph.reader:fix_falses(arguments)
     if refusal and not graph.again then
-      -- What only a nil can reach may make no sense. Such reads stay errors.
-      for _, site in ipairs(added[1] and added or error(refusal)) do
-        graph.lenient[site] = false
-      end
-      added = {}
+      take_back(graph, added[1] and added or error(refusal), waiting, run > MOST_RUNS / 2)
     elseif not graph.again then
-      added = relent(graph)
+      added = relent(graph, waiting)
       if not added[1] then
         return
       end

@@ -36,7 +36,7 @@ local views = require "gpu.compiler.infer.views"
 ---@field from_argument? boolean
 ---@field optional? boolean its list may hold nil or false
 ---@field only_binds? boolean it only leads to a function or a metatable
----@field pinned? boolean it must stay this very table
+---@field pinned? boolean it must stay this very value
 ---@field closed? boolean it may have no other fields
 ---@field ends? boolean its `__index` may give nothing after its last element
 ---@field words integer in the record of one element
@@ -59,6 +59,7 @@ local views = require "gpu.compiler.infer.views"
 ---@field known table<any, gpu.compiler.Read> the upvalues and the bound tables
 ---@field functions table<any, gpu.compiler.Value> by address
 ---@field inputs table<integer, gpu.compiler.Value> by word
+---@field falses table<gpu.compiler.Value, gpu.compiler.Read> the booleans that are false now
 ---@field words integer how many the launch has
 ---@field numbers integer how many have been read
 ---@field guard? gpu.compiler.Value without which the record that is being read does not exist
@@ -88,7 +89,7 @@ end
 function Reader.new(graph, script, builtins)
   local self = { graph = graph, script = script, builtins = builtins, roots = {}, buffers = {} }
   self.known, self.functions, self.inputs, self.sizes = {}, {}, {}, {}
-  self.words, self.numbers = WORDS.first_free, 0
+  self.words, self.numbers, self.falses = WORDS.first_free, 0, {}
   return setmetatable(self, Reader)
 end
 
@@ -257,6 +258,22 @@ function Reader:fix(length)
   return self.graph:constant(parent.fields[d].least)
 end
 
+---A script also uses `false` for a number or a table that is missing, and then what follows
+---`if value then` makes no sense for `true`. This makes the plan serve only while those stay false.
+---@param arguments gpu.compiler.Value[] of the kernel, which may be among them
+---@return boolean whether there were any
+function Reader:fix_falses(arguments)
+  local falses = self.falses
+  for _, read in pairs(falses) do
+    read.pinned, read.value = true, self.graph:constant(false)
+  end
+  for index, argument in ipairs(arguments) do
+    arguments[index] = falses[argument] and falses[argument].value or argument
+  end
+  self.falses = {}
+  return next(falses) ~= nil
+end
+
 ---@return gpu.compiler.Value pointer to the records of all lists
 function Reader:records()
   self.tables = self.tables
@@ -304,6 +321,7 @@ function Reader:value(read, record)
     value = self:scalar(read, "word", class, record, read.least, read.most)
   elseif class == "float" or class == "boolean" and not record then
     value = self:scalar(read, "word", class, record)
+    self.falses[value] = read.sample == false and read or nil
   elseif class == "string" or class == "boolean" then
     value = graph:constant(read.sample)
   elseif class == "complex" then

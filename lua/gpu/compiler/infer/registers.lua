@@ -144,6 +144,9 @@ function registers.take(graph, first, count)
   for index = 1, count < 0 and graph.frame.top - first or count do
     values[index] = read_slot(graph, base + first + index - 1)
   end
+  if count > 0 and first ~= EXTRA then -- a fixed count makes nil of a result that is absent
+    values[count] = values[count].may_be_absent or values[count]
+  end
   return values
 end
 

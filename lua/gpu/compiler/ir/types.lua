@@ -86,7 +86,7 @@
 ---@field tag? any
 ---@field options? any
 ---@field original? any the value before it was tested
----@field may_be_absent? boolean it is a last result that some paths do not return
+---@field may_be_absent? gpu.compiler.Value itself, as a last result that some paths do not return
 ---@field fields? any of a table, by key
 ---@field identity? any the same for all the states of one table
 ---@field metatable? gpu.compiler.Value
