@@ -48,12 +48,17 @@ devices.each(function(device)
     end)
   elseif devices.is_card(device) and device.vendor == "NVIDIA" then
     for _, kind in ipairs { "core", "legacy", "es", "glx" } do
-      it("shares with the card that draws: " .. kind, function()
+      it("shares with the card that draws, if its driver can: " .. kind, function()
         local setup = on(device) .. support.drawer "card" .. "export GL_DEVICE=1 GL_DOCTOR=1\n"
         local output, route = play(setup, kind, "card")
-        assert.equal("direct", route)
         contains(output, "device: " .. device.id)
-        assert.matches(device.id .. " +shares directly", output)
+        if device.backend == "opencl" and not support.opencl_shares(device) then
+          contains(route, "lacks the extension cl_khr_gl_sharing")
+          assert.matches(device.id .. " +through pinned memory", output)
+        else
+          assert.equal("direct", route)
+          assert.matches(device.id .. " +shares directly", output)
+        end
       end)
     end
   end
