@@ -64,6 +64,10 @@ for index = 2, #arg do
     return (gpu.clock() - start) / repeats
   end
   batch(1)
+  local warm = gpu.clock() + 0.04 -- the pool fills only as dropped results are collected
+  while gpu.clock() < warm do
+    batch(1)
+  end
   local repeats, samples = math.min(math.ceil(0.005 / batch(1)), 20), {}
   batch(repeats)
   for round = 1, 5 do

@@ -19,6 +19,10 @@ local function triangle(n)
   return n * (n + 1) // 2
 end
 
+local slopes = gpu.fuse(gpu.grad(function(v)
+  return (v * v + v):sum()
+end))
+
 ---Each gets the numbers from 1 to n.
 ---@type fun(x: table, n: integer)[]
 local works = {
@@ -54,6 +58,16 @@ local works = {
   function(x, n)
     shift(n + 1, x, 0)
     assert(select(2, pcall(gpu.sync)):find "kernel error")
+  end,
+  function(x, n)
+    assert(slopes(x:convert "f32")[n] == 2 * n + 1)
+  end,
+  function(x, n)
+    local columns = math.min(n, ({ 11, 16, 60 })[math.random(3)])
+    local rows = x:sub(1, n - n % columns):reshape(-1, columns):convert "f32"
+    assert(math.abs(rows:rfft():irfft({ length = columns })[1][1] - 1) < 1e-3 * columns)
+    assert(rows:softmax():argmax(2):min() == columns)
+    assert(gpu.texture(rows:sub(1, 1)):read():sum() == triangle(columns))
   end,
   function(x, n) -- a script that is loaded again, as by a host that watches its file
     local reloaded = gpu.kernel(assert(load "local i, x = ... x[i] = -x[i]"))

@@ -68,6 +68,15 @@ devices.each(function(device)
       local running <close> = rows:cumsum(1)
       assert.same({ 2 * #rows + 7, 2 * #rows - 1 }, running[#rows]:totable())
     end
+    do
+      local fused <close>, total = gpu.fuse(function()
+        local doubled = x * 2 + 1
+        return doubled:flip(), (rows * 2 + 1):sum(2):max()
+      end)()
+      assert.same({ 3, 19, 5, 24 }, { fused[1], fused[6], fused[count], total })
+      local wide = device:buffer("u8", { 1, 2, 3 }):expand(count, 3)
+      assert.equal(6 * count, wide:sum())
+    end
     x:sort()
     assert.same({ 1, 2, 2, 9 }, { x[1], x[2], x[count - 1], x[count] })
     local steps <close> = device:range("u32", 1, count)

@@ -54,9 +54,12 @@ describe("loading and saving", function()
     end, "must end in %.npy, %.npz, %.safetensors, %.png or %.jpg")
   end)
 
-  for _, name in ipairs { "old.npy", "old.png" } do
+  for _, name in ipairs { "old.npy", "old.png", "old.jpg", "old.npz", "old.safetensors" } do
     it(("leaves %s intact when a save fails halfway"):format(name), function()
-      assert(gpu.buffer("u8", pixels):save(folder:path(name)))
+      local save = (name == "old.npz" or name == "old.safetensors")
+          and 'require("gpu").save(%q, { buffer = buffer })'
+        or "buffer:save %q"
+      folder:write(name, "the old contents")
       local before = folder:read(name)
       -- Only the save is under the limit: drivers may write files of their own as they start.
       local output = folder:lua(
@@ -68,8 +71,8 @@ describe("loading and saving", function()
           local buffer = require("gpu").buffer("u8", noise):reshape(200, 200)
           buffer:tobytes()
           assert(os.execute "prlimit --fsize=4096 --pid $PPID")
-          print(buffer:save %q)
-        ]]):format(name),
+          print(%s)
+        ]]):format(save:format(name)),
         "trap '' XFSZ"
       )
       assert.matches("^nil\t" .. name .. ": File too large", output)

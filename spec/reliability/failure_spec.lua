@@ -22,6 +22,12 @@ local OPERATIONS = [[
   local values, counts = x:put({ 2 }, 4, "add"):unique()
   return values[2] .. " " .. counts[1] .. " " .. x:sum()]]
 
+local TRAINING = [[
+  local gpu = ...
+  local w = gpu.buffer("f32", { 1, 2 })
+  local step = gpu.record(gpu.fuse(gpu.grad(function(v) return (v * v + v):sum() end)), w)
+  return step()[2] .. " " .. gpu.texture(w:reshape(1, 2)):read():sum()]]
+
 local LONG_LIST = [[
   local list = (...).buffer("u8", 300000):fill(7):totable()
   return ("%d %d"):format(#list, list[#list])]]
@@ -107,6 +113,7 @@ describe("with stand-in drivers", function()
     { "cuda", "CUDA", STREAMS },
     { "opencl", "OPENCL", STREAMS },
     { "cuda", "CUDA", OPERATIONS, "5 2 11", " in operations" },
+    { "cuda", "CUDA", TRAINING, "5.0 3.0", " in a training step" },
   } do
     local backend, library, work = table.unpack(case)
     local right = case[4] or work and "8 1" or RIGHT
