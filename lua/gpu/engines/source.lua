@@ -148,4 +148,14 @@ function source.spell(template, description, group, simulated)
   return table.concat(lines), table.concat(files)
 end
 
+---@param ... string[]
+---@return string[]
+function source.joined(...)
+  local all = {}
+  for _, list in ipairs({ ... }) do
+    table.move(list, 1, #list, #all + 1, all)
+  end
+  return all
+end
+
 return source

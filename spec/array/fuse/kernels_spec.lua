@@ -127,6 +127,31 @@ devices.each(function(device)
     end
   end)
 
+  it("reads what it has just updated in the same kernel", function()
+    local function step(w, mean, square, slope)
+      mean:write(0.5 * mean + 0.5 * slope)
+      square:write(0.75 * square + 0.25 * slope * slope)
+      w:write(w - mean / square)
+    end
+    local buffers = {}
+    for index, value in ipairs { 5, 2, 4, 2 } do
+      buffers[index] = device:buffer("f32", 9):fill(value)
+    end
+    local profile = gpu.profile(gpu.fuse(step), table.unpack(buffers))
+    assert.same({ 1, 1, 4.5 }, { #profile, profile[1].count, buffers[1][9] })
+  end)
+
+  it("loses no digits of a held row's variance to a large mean", function()
+    local row = { 1e7 + 1, 1e7 + 2, 1e7 + 3, 1e7 + 6 }
+    local x = device:buffer("f32", { row, row, { 1, 2, 1 / 0, 4 } })
+    local both = gpu.fuse(function()
+      return x:var(2) * 2, x:std(2, { correction = 0.5 }) * 2
+    end)
+    local variances, deviations = both()
+    assert.same({ 7, 4 }, { variances[2][1], deviations[2][1] })
+    assert.is_true(gpu.math.isnan(variances[3][1]))
+  end)
+
   it("rounds wherever the plain operations do", function()
     local x = normal(64)
     local function f()

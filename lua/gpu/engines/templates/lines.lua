@@ -4,6 +4,8 @@
 local Fused = require "gpu.engines.fused"
 local source = require "gpu.engines.source"
 
+local joined = source.joined
+
 ---@param name string
 ---@param index integer of a reduction
 ---@param reduction gpu.array.Reduction
@@ -15,16 +17,6 @@ local function fields(name, index, reduction, suffix)
     list[field] = ("%s%d_%d%s"):format(name, index, field, suffix or "")
   end
   return list
-end
-
----@param ... string[]
----@return string[]
-local function joined(...)
-  local all = {}
-  for _, list in ipairs({ ... }) do
-    table.move(list, 1, #list, #all + 1, all)
-  end
-  return all
 end
 
 ---@param format string that takes a field's type, its variable and its expression

@@ -2,6 +2,8 @@
 
 local source = require "gpu.engines.source"
 
+local joined = source.joined
+
 ---@param format string with one `%d`
 ---@param count integer
 ---@param separator? string
@@ -12,16 +14,6 @@ local function numbered(format, count, separator)
     parts[n] = format:format(n)
   end
   return table.concat(parts, separator or ", ")
-end
-
----@param ... string[]
----@return string[]
-local function joined(...)
-  local all = {}
-  for _, list in ipairs({ ... }) do
-    table.move(list, 1, #list, #all + 1, all)
-  end
-  return all
 end
 
 ---@param description gpu.engines.Description
