@@ -76,6 +76,19 @@ devices.each(function(device)
     model.agree({ 64, 2, 1 }, (2 ^ x):totable(), "f32", "2 ^ x", 16)
   end)
 
+  it("raises to the power 0.5 as C does, beside other powers of the same types", function()
+    local x = device:buffer("f32", { 16, -0.0, -math.huge, math.huge, -1 })
+    for _ = 1, 2 do
+      local roots = (x ^ 0.5):totable()
+      assert.same(
+        { 4, math.huge, math.huge, math.huge },
+        { roots[1], 1 / roots[2], roots[3], roots[4] }
+      )
+      assert.is_true(roots[5] ~= roots[5])
+      assert.near(2, (x ^ 0.25)[1], 1e-5)
+    end
+  end)
+
   it("gives each result the documented type", function()
     local function of(element)
       return device:buffer(element, 0)

@@ -38,6 +38,13 @@ local DIVIDE =
   { name = "divide", float = formula('device("gpu_quotient", a, b)'), complex = formula("a / b") }
 local POWER = { name = "power", float = formula('device("pow", a, b)'), complex = formula("a ^ b") }
 local SQUARE = { name = "square", float = formula("a * a"), complex = formula("a * a") }
+-- A general power takes longer than a card's memory does. This keeps its results for -0 and -inf.
+local ROOT = {
+  name = "root",
+  float = formula("a == -math.huge and math.huge or math.abs(math.sqrt(a))"),
+  complex = POWER.complex,
+}
+local POWERS = { [2] = SQUARE, [0.5] = ROOT }
 local FLOOR_DIVIDE = {
   name = "floor_divide",
   divides = true,
@@ -120,7 +127,7 @@ function operators.__mod(...)
 end
 
 function operators.__pow(...)
-  return apply(select(2, ...) == 2 and SQUARE or POWER, ...)
+  return apply(POWERS[select(2, ...) or false] or POWER, ...)
 end
 
 function operators.__unm(...)

@@ -29,8 +29,8 @@ typedef struct {
 
 enum { DOOR = 2, OPERATION, ROUTINES, MEMORY }; /* upvalues, after the state */
 
-/* A byte for each value: a buffer's type, or what kind of number it is. Operators treat 0 and 2
- * apart. It is 0 if a value is anything else, or none is a live buffer. */
+/* A byte for each value: a buffer's type, or what kind of number it is. Operators treat 0, 0.5
+ * and 2 apart. It is 0 if a value is anything else, or none is a live buffer. */
 static uint64_t sign(lua_State *L, const gpu_state *state, int count, gpu_context **context) {
   enum { BOOLEAN = GPU_TYPE_COUNT, FLOAT, INTEGER, COMPLEX };
   uint64_t signature = 1;
@@ -43,7 +43,8 @@ static uint64_t sign(lua_State *L, const gpu_state *state, int count, gpu_contex
       *context = buffer->block->context;
     } else if (lua_type(L, index) == LUA_TNUMBER) {
       double value = lua_tonumber(L, index);
-      kind = (lua_isinteger(L, index) ? INTEGER : FLOAT) | (value == 0) << 6 | (value == 2) << 7;
+      unsigned special = value == 0 ? 1 : value == 2 ? 2 : value == 0.5 ? 3 : 0;
+      kind = (lua_isinteger(L, index) ? INTEGER : FLOAT) | special << 6;
     } else if (gpu_lua_test_complex(L, state, index)) {
       kind = COMPLEX;
     } else if (!lua_isboolean(L, index)) {
