@@ -94,7 +94,7 @@ function linalg.eigh(...)
   return finish(values, real_of(batch.result)), vectors
 end
 
----Rounding in many rotations lengthens or shortens each column of V, and its singular value with it.
+---Rounding in many rotations changes the length of each column of V, and its singular value too.
 ---@param values gpu.Buffer
 ---@param v gpu.Buffer in column-major order
 local function remove_drift(values, v)

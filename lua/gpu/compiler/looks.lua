@@ -36,9 +36,10 @@ function looks.open(values)
   end
 
   for _, name in ipairs(memo.LOOKS) do
+    ---@param subject any
     script[name] = function(subject, detail)
       if kept > MOST_KEPT then
-        native.forget(values, bottom)
+        native.forget(values, assert(bottom))
         positions, kept = {}, 0
       end
       subject = name == "argument" and subject or subject.handle

@@ -247,7 +247,7 @@ local function inline(graph, callee, arguments)
   for _, state in ipairs(returns) do
     local last = state.count > 0 and state.slots[frame.base + state.count - 1]
     count = math.max(count, state.count)
-    uneven = uneven or state.count ~= returns[1].count or last and last.may_be_absent or false
+    uneven = uneven or state.count ~= returns[1].count or last and last.may_be_absent ~= nil
   end
   count = frame.parent and count or math.min(count, graph.results)
   for _, state in ipairs(returns) do
@@ -368,7 +368,7 @@ function infer.kernel(graph, callee, arguments, finish)
     if refusal and refusal.remedy then
       refusal.remedy()
     end
-    graph.again = graph.again or refusal and graph.reader:fix_falses(arguments)
+    graph.again = graph.again or refusal and graph.reader:fix_falses(arguments) or false
     if refusal and not graph.again then
       take_back(graph, added[1] and added or error(refusal), waiting, run > MOST_RUNS / 2)
     elseif not graph.again then
