@@ -49,9 +49,12 @@ describe("a gradient, fused or recorded,", function()
           n = n + %d
         until survives(work, "interrupted", function()
           local function interrupt() debug.sethook() error "interrupted" end
-          local done, result = pcall(function() debug.sethook(interrupt, "", n) return work() end)
-          debug.sethook()
-          return done, result
+          return pcall(function()
+            debug.sethook(interrupt, "", n)
+            local result = work()
+            debug.sethook()
+            return result
+          end)
         end)
         print(n > 500)
       end]]):format(start, 7 * step))
