@@ -41,7 +41,7 @@ local SQUARE = { name = "square", float = formula("a * a"), complex = formula("a
 -- A general power takes longer than a card's memory does. This keeps its results for -0 and -inf.
 local ROOT = {
   name = "root",
-  float = formula("a == -math.huge and math.huge or math.abs(math.sqrt(a))"),
+  float = formula("(a == 0 or a == -math.huge) and math.abs(a) or math.sqrt(a)"),
   complex = POWER.complex,
 }
 local POWERS = { [2] = SQUARE, [0.5] = ROOT }
