@@ -136,6 +136,8 @@ describe("with stand-in drivers", function()
           work or WORK
         )
         local start, step = sweep.steps(4)
+        -- A training step makes many calls, and each try is a process, which a sanitizer slows.
+        step = work == TRAINING and os.getenv "GPU_SANITIZE" and 5 or step
         for n = start, math.huge, step do
           local first, second = child.run(folder, script, setup .. n):match "^([^\n]*)\n(.*)\n$"
           local report = dofile(folder:path "report")

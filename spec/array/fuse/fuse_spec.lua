@@ -232,4 +232,4 @@ devices.each(function(device)
       w
     )
   end)
-end)
+end, devices.once_if_sanitized)
