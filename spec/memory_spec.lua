@@ -102,6 +102,21 @@ devices.each(function(device)
     assert.same({ 160 * MIB, 32 * MIB }, { device:usage().used - start, #heap })
   end)
 
+  if device.type == "gpu" and device.memory > 1024 * MIB and not devices.is_simulated(device) then
+    it("lets a few large results share one collection", function()
+      local previous = collectgarbage "generational"
+      finally(function()
+        collectgarbage(previous)
+      end)
+      local start, results, most = device:usage().used, {}, 0
+      for _ = 1, 20 do
+        results.last = device:empty("u8", 100 * MIB)
+        most = math.max(most, device:usage().used - start)
+      end
+      assert.is_true(most >= 3 * results.last.bytes and most <= 7 * results.last.bytes, most)
+    end)
+  end
+
   it("raises at the limit with the sizes, keeps every buffer, and goes on", function()
     finally(function()
       gpu.configure { memory_limit = false }

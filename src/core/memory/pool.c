@@ -9,6 +9,8 @@
 
 #define LEAST_SLACK ((uint64_t)64 << 20)
 #define FEW 4
+#define AMPLE ((uint64_t)512 << 20) /* a GPU takes about as long to fill it as a collection takes  \
+                                     */
 #define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
 #define IMAGE_CANDIDATES 64
 #define LEAST_IMAGE                                                                                \
@@ -240,16 +242,16 @@ static uint64_t earned(uint64_t heap_bytes) {
   return gpu_larger(LEAST_SLACK, 16 * heap_bytes);
 }
 
-static uint64_t slack_for(const gpu_pool *pool, uint64_t heap_bytes) {
-  return gpu_larger(earned(heap_bytes), pool->survived);
+/* The slack for a few buffers of this size, which share one collection. */
+static uint64_t few(size_t bytes, uint64_t most) {
+  return bytes < most / FEW ? FEW * (uint64_t)bytes : most;
 }
 
-/* Fresh memory is slow to get, so what is live earns slack for no more than a few buffers of this
- * size, which share one collection. A buffer that the pool has ready needs none. */
+/* Fresh memory is slow to get, so what is live earns slack for no more than a few buffers. A buffer
+ * that the pool has ready needs none. */
 static GPU_RARE bool needs_collection(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
   size_t rounded;
-  uint64_t few = bytes < pool->survived / FEW ? FEW * (uint64_t)bytes : pool->survived;
-  uint64_t slack = gpu_larger(earned(heap_bytes), few);
+  uint64_t slack = gpu_larger(earned(heap_bytes), few(bytes, gpu_larger(pool->survived, AMPLE)));
   return (outgrows(pool, bytes, slack) ||
           outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK)) &&
          !pool->free[gpu_size_class(bytes, &rounded)];
@@ -267,8 +269,10 @@ uint64_t gpu_pool_available(gpu_context *context) {
   return bytes < left ? bytes : left;
 }
 
-void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_bytes) {
-  pool->slack = slack_for(pool, heap_bytes);
+void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
+  bool on_gpu = context->device->type != GPU_TYPE_CPU && !pool->pinned;
+  pool->slack =
+      gpu_larger(gpu_larger(earned(heap_bytes), pool->survived), on_gpu ? few(bytes, AMPLE) : 0);
   /* Asking the driver is slow, and matters only once fresh memory has been needed. */
   if (pool->capacity <= pool->used || context->session->memory_limit ||
       context->session->total_limit)

@@ -18,8 +18,9 @@ bool gpu_pool_trim(gpu_context *context, gpu_error *error);
  * since the slack was set; false for a heap of 0 is false for any. */
 bool gpu_pool_under_pressure(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes);
 
-/* A collection costs in proportion to the owner's heap, so a big heap earns more slack. */
-void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, uint64_t heap_bytes);
+/* Sets how much may be taken before the next collection, by an owner who now wants `bytes`. A
+ * collection costs in proportion to the owner's heap, so a big heap earns more slack. */
+void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, size_t bytes, uint64_t heap_bytes);
 
 /* What the device could still give. */
 uint64_t gpu_pool_available(gpu_context *context);

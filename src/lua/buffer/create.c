@@ -7,7 +7,7 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
   if (lua_gc(L, LUA_GCISRUNNING) != 1) return;
   uint64_t heap = (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10;
   if (!gpu_pool_under_pressure(pool, bytes, heap)) return;
-  gpu_pool_set_slack(context, pool, heap);
+  gpu_pool_set_slack(context, pool, bytes, heap);
   if (!gpu_pool_under_pressure(pool, bytes, heap)) return;
   uint64_t before = pool->used, grown = before - pool->survived;
   lua_gc(L, LUA_GCSTEP, (size_t)0);
@@ -15,7 +15,7 @@ static GPU_RARE void relieve(lua_State *L, gpu_context *context, gpu_pool *pool,
   lua_gc(L, LUA_GCCOLLECT);
   gpu_lua_prune(L, (gpu_state *)context->session);
   pool->survived = pool->used;
-  gpu_pool_set_slack(context, pool, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
+  gpu_pool_set_slack(context, pool, bytes, (uint64_t)lua_gc(L, LUA_GCCOUNT) << 10);
 }
 
 void gpu_lua_relieve(lua_State *L, gpu_context *context, gpu_pool *pool, size_t bytes) {
