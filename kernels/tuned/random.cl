@@ -25,6 +25,10 @@ draw_block(R *made, ulong seed, ulong launch, ulong block, bool normal) {
       C angle = 2 * M_PI_F * (y - 0.5f);
       x = -radius * native_cos(angle);
       y = -radius * native_sin(angle);
+#elif defined(__GPU_PTX__)
+      C cosine, sine = sincos(2 * M_PI * (y - 0.5), &cosine);
+      x = -radius * cosine;
+      y = -radius * sine;
 #else
       x = radius * cospi(2 * y);
       y = radius * sinpi(2 * y);

@@ -4,40 +4,25 @@ local check = require "gpu.array.check"
 local compacting = require "gpu.array.compacting"
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
-local rules = require "gpu.array.rules"
 local sorting = require "gpu.array.sorting"
 local types = require "gpu.array.types"
 
-local methods, view = primitives.methods, primitives.view
+local methods = primitives.methods
 
-local DIFFERS = "function(a, b) return a ~= b and (a == a or b == b) end"
+---@param source gpu.Buffer
+---@return gpu.Buffer values
+---@return gpu.Buffer counts
+local function unique(source)
+  local sorted = sorting.sorted(source)
+  local values, counts = compacting.runs(sorted)
+  primitives.discard(sorted)
+  return values, counts
+end
 
 function methods.unique(...)
-  local a = check.real(1, check.operand(1, ...))
+  check.real(1, check.operand(1, ...))
   primitives.check_no_more("it goes over all elements, and always gives the counts", false, 2, ...)
-  local context, count, c = devices.of(a).context, a.count, types.computed[a.type]
-  if count == 0 then
-    return primitives.new(context, a.type, 0), primitives.new(context, "i64", 0)
-  end
-  local rule = rules.get("unique", DIFFERS, "bool", { c, c })
-  return function(source)
-    -- A run of equals starts at each flag, and one more flag ends the last.
-    local flags = primitives.new(context, "bool", count + 1):fill(true)
-    local sorted = sorting.sorted(source)
-    primitives.apply(
-      rule,
-      view(flags, count - 1, nil, 1),
-      view(sorted, count - 1),
-      view(sorted, count - 1, nil, 1)
-    )
-    local starts = compacting.flagged(flags, false)
-    local firsts = view(starts, #starts - 1)
-    local values, counts = view(sorted, count):take(firsts), view(starts, #firsts, nil, 1) - firsts
-    primitives.discard(sorted)
-    primitives.discard(flags)
-    primitives.discard(starts)
-    return values, counts
-  end
+  return unique
 end
 
 -- NaN comes after every number.

@@ -6,6 +6,7 @@ local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
 local schedules = require "gpu.array.sort.schedules"
 local types = require "gpu.array.types"
+local views = require "gpu.array.views"
 
 local methods, new = primitives.methods, primitives.new
 
@@ -21,16 +22,6 @@ local function without(list, d)
   table.remove(others, d)
   others[1] = others[1] or 1
   return others
-end
-
----@param shape integer[]
----@return integer[] strides of a dense buffer
-local function dense_strides(shape)
-  local strides, stride = {}, 1
-  for d = #shape, 1, -1 do
-    strides[d], stride = stride, stride * shape[d]
-  end
-  return strides
 end
 
 ---Sorts rows of one key.
@@ -76,7 +67,7 @@ local function plan(buffer, order)
   if length == 1 then
     return leave_in_order, shape
   end
-  local targets = order.in_place and strides or dense_strides(shape)
+  local targets = order.in_place and strides or views.dense_strides(shape)
   local sort = (order.keep and schedules.select or schedules.sort)({
     name = order.name,
     device = devices.of(buffer),
