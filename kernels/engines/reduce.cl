@@ -179,27 +179,27 @@ KERNEL RESIDENT(BITS > 64 ? 2 : 4)
     DELIVER(line, total, slot, width)
   }
 #elif COLUMNS
-  // A CPU goes down a block of lines together, so that it reads memory in order.
+  // A CPU goes down neighbouring lines together, so that it reads memory in order.
   const partial nothing = START;
   partial totals[256];
   C lost[256];
-  OFFSET starts[256][2];
-  uint count = (uint)min((ulong)1 << shift, lines - ((ulong)block << shift));
-  for (uint k = 0; k < count; k++) {
-    totals[k] = nothing, lost[k] = (C)0, starts[k][0] = starts[k][1] = 0;
-    LOCATE(across, ACROSS_RANK, OPERANDS, (block << shift) + k, starts[k])
-  }
-  for (INDEX i = first; i < end; i++) {
-    for (uint k = 0; k < count; k++) {
-      source from = {a + (a_start + (ADJACENT ? starts[0][0] + (OFFSET)k : starts[k][0])),
-                     b + (b_start + (ADJACENT ? starts[0][1] + (OFFSET)k : starts[k][1])),
-                     {ALONG_WORDS}};
-      totals[k] = accumulate(totals[k], fetch(from, i), &lost[k]);
+  ulong line = (ulong)block << shift, last = min(lines, line + (1u << shift));
+  for (uint count; line < last; line += count) {
+    count = (uint)min(last - line, across[0] - line % across[0]);
+    OPEN(line)
+    for (uint k = 0; k < count; k++) totals[k] = nothing, lost[k] = (C)0;
+    for (INDEX i = first; i < end; i++) {
+      for (long k = 0; k < count; k++) {
+        source own = {from.a + k * (ADJACENT ? 1 : across[ACROSS_RANK]),
+                      from.b + k * (ADJACENT ? B_STEP : across[OPERANDS * ACROSS_RANK]),
+                      {ALONG_WORDS}};
+        totals[k] = accumulate(totals[k], fetch(own, i), &lost[k]);
+      }
     }
-  }
-  for (uint k = 0; k < count; k++) {
-    INDEX line = (block << shift) + k;
-    DELIVER(line, totals[k], 0, 1)
+    for (uint k = 0; k < count; k++) {
+      INDEX own = line + k;
+      DELIVER(own, totals[k], 0, 1)
+    }
   }
 #else
   for (INDEX line = block << shift; line < min(lines, (ulong)(block + 1) << shift); line++) {

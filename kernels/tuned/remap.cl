@@ -71,7 +71,18 @@ KERNEL remap(global A *restrict result, ulong result_start, global const A *rest
   for (INDEX i = first, end = min((INDEX)count, first + STEPS); i < end;) {
     FIND_ROW(i)
     INDEX run = min(end - i, (INDEX)walk[0] - column);
-    for (INDEX k = 0; k < run; k++) READ(result[i + k], column + k)
+    OFFSET start = (OFFSET)column - (OFFSET)walk[3 * WALK_RANK], own = (OFFSET)walk[WALK_RANK];
+    if (EDGE == WRAP && (INDEX)start >= (INDEX)own) start = bring_inside(start, own);
+    if (EDGE < LOWER && row.inside && (INDEX)start < (INDEX)own) {
+      // A stretch that stays inside needs no test for each element, and so moves in wide loads.
+      global const A *from = a + (a_start + row.place + start * walk[2 * WALK_RANK]);
+      global A *to = result + i;
+      run = min(run, (INDEX)(own - start));
+      for (long k = 0; k < run; k++) to[k] = from[k * walk[2 * WALK_RANK]];
+    } else {
+      if (EDGE < LOWER && start < 0) run = min(run, (INDEX)-start);
+      for (INDEX k = 0; k < run; k++) READ(result[i + k], column + k)
+    }
     i += run;
   }
 #else

@@ -37,6 +37,26 @@ add("scans one line of more than a block of tiles", function(device)
   numpy.agree({ a:flip(1):cumsum() }, "a[::-1].cumsum()", { a = a })
 end)
 
+add("counts runs of equals that are shorter and longer than a tile", function(device)
+  local count = device.name:find "Oclgrind" and 4200 or 40000
+  local squares = device:range("i64", 1, count):convert "f32" ^ 2
+  for _, a in ipairs { (count * count / squares):floor(), squares * 0 + 7 } do
+    numpy.agree({ a:unique() }, "np.unique(a, return_counts=True)", { a = a })
+  end
+end)
+
+add("moves and reduces short and long rows that are not adjacent", function(device)
+  for _, shape in ipairs(shapes(device)) do
+    local a = noise(device, "i16", shape):sub(1, -1, 2, -1)
+    numpy.agree(
+      { a:pad(2), a:pad(3, "wrap"), a:roll(-2, -1), a:flip(-1):tile(2, 3), a:max(-2), a:sum(1) },
+      "np.pad(a, 2), np.pad(a, 3, 'wrap'), np.roll(a, -2, -1), np.tile(a[..., ::-1], (2, 3)), "
+        .. "a.max(-2, keepdims=True), a.sum(0, keepdims=True)",
+      { a = a }
+    )
+  end
+end)
+
 add("adds transposed and shifted views of those shapes", function(device)
   for _, shape in ipairs(shapes(device)) do
     local a = noise(device, "f32", shape)

@@ -158,11 +158,10 @@ end
 
 ---On a CPU, strides that are compiled in let the loop be vectorised.
 ---@param walk gpu.array.Walk
----@param needed? integer the second operand's stride, if only one will do
----@return integer|false stride of the second operand, if the first one's is 1
-local function adjacency(walk, needed)
-  local second = walk[3] or 1
-  return walk.rank == 1 and walk[2] == 1 and (second == 1 or second == 0 and not needed) and second
+---@return integer|false stride the second operand's fastest, if the first one's is 1
+local function adjacency(walk)
+  local second = walk[2 * walk.rank + 1] or 1
+  return walk[walk.rank + 1] == 1 and (second == 1 or second == 0) and second
 end
 
 ---@param reduction gpu.array.Reduction
@@ -195,7 +194,9 @@ local function prepare(reduction, device, lines, operands, result, whole)
     parts = parts > 1,
     screens = on_cpu and reduction.displaces ~= nil,
     long = on_cpu or math.min(length, chunk) * 2 ^ shift > (BATCH - 1) * device.group,
-    adjacent = on_cpu and (by_rows and adjacency(along) or not by_rows and adjacency(across, 1)),
+    adjacent = on_cpu and (not by_rows or along.rank == 1) and adjacency(
+      by_rows and along or across
+    ),
     narrow = divides and across.narrow and along.narrow and count * length < 2 ^ 30,
   })
   local groups = divide_up(count, math.floor(2 ^ shift)) * parts
