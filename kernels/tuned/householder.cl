@@ -1,31 +1,6 @@
 // QR factors of many small column-major matrices, in the form that LAPACK's geqrf and orgqr leave.
 // A matrix has 2^shift neighbouring items, and each of those takes one column.
 
-#if PARTS == 2
-#define Z JOIN(C, 2)
-#define FROM_REAL(x) ((Z)((C)(x), (C)0))
-#define RE(z) (z).x
-#define IM(z) (z).y
-INLINE Z times(Z a, Z b) {
-  return (Z)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
-}
-INLINE Z conjugate(Z a) {
-  return (Z)(a.x, -a.y);
-}
-#else
-#define Z C
-#define FROM_REAL(x) ((C)(x))
-#define RE(z) (z)
-#define IM(z) ((C)0)
-INLINE Z times(Z a, Z b) {
-  return a * b;
-}
-INLINE Z conjugate(Z a) {
-  return a;
-}
-#endif
-
-#define SQUARED(z) (RE(z) * RE(z) + IM(z) * IM(z))
 #define PARAMETERS                                                                                 \
   global Z *a, ulong a_start, global Z *factors, ulong factors_start, ulong count, ulong rows,     \
       ulong columns, ulong shift
@@ -49,10 +24,10 @@ INLINE void reflect_by(global Z *column, global const Z *below, int k, int m, C 
   for (int i = k + 1; i < m; i++) column[i] -= times(times(below[i] * first, second), sum);
 }
 
-#if WITH_REFLECT
+#if WITH_QR
 // Each item works the reflection out for itself, from a column that is scaled so that no square
 // overflows or vanishes.
-KERNEL reflect(PARAMETERS) {
+KERNEL qr(PARAMETERS) {
   FIND_COLUMN
   const int most = sizeof(C) == 4 ? 120 : 1000;
   for (int k = 0; k < steps; k++) {
@@ -82,8 +57,8 @@ KERNEL reflect(PARAMETERS) {
 }
 #endif
 
-#if WITH_EXPAND
-KERNEL expand(PARAMETERS) {
+#if WITH_QR_EXPAND
+KERNEL qr_expand(PARAMETERS) {
   FIND_COLUMN
   for (int k = steps - 1; k >= 0; k--) {
     if (present && j > k && j < steps)

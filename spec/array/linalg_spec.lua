@@ -196,6 +196,25 @@ devices.each(function(device)
         end
       end)
 
+      it("diagonalizes batches of small matrices of " .. element .. ", at any scale", function()
+        math.randomseed(100 * sweep.seed + n)
+        local more = is_card and { 4, 8, 9, 16, 17, 31, 32, 33 } or {}
+        for _, side in ipairs { 1, 2, 5, table.unpack(more) } do
+          local a = numpy.operand(device, element, { 9, side, side }, "dense", normal)
+          local extreme = is_wide and 1e300 or 1e35
+          a[1], a[2], a[3], a[4] = a[1] * 0, a[2]:triu(), a[3] * extreme, a[4] / extreme
+          a[5], a[6] = a[5] * 0 + 1, device:eye(element, side):flip(1) -- with equal eigenvalues
+          local values, vectors = linalg.eigh(a)
+          holds(
+            "a = np.tril(a, -1) + H(np.tril(a, -1)) + a.real * np.eye(a.shape[-1]); "
+              .. "s = np.abs(a).max((1, 2), keepdims=True); s = s + (s == 0); a, w = a / s, w / s[:, 0]; "
+              .. "same(a @ v, wide(v) * w[:, None], len(a[0])), unit(v), "
+              .. "same(w, np.linalg.eigvalsh(a), len(a[0])), float((np.diff(w) < 0).any())",
+            { a = a, w = values, v = vectors }
+          )
+        end
+      end)
+
       it("has a large matrix's singular values in order, in " .. element, function()
         local s = select(2, linalg.svd(device:eye(element, 40):flip(1) * 3))
         holds("same(s, np.full(40, 3.0), 40), float((np.diff(s) > 0).any())", { a = s, s = s })

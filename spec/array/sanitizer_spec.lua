@@ -28,6 +28,7 @@ local WORK = [[
     return e / e:sum(2), (a:t() * 2 + 1):sum(1), (a * a):sum(1), (b * b + 1):sum(), b * 2 + 1, a:flip(2) * a + 1
   end)(m, x)
   _ = gpu.fuse(gpu.grad(function(w) return w:matmul(m:t()):softmax():var() end))(m:clone())
+  _ = gpu.linalg.eigh(gpu.normal("f32", 37, 7, 7)), gpu.linalg.qr(gpu.normal("f32", 37, 7, 5))
   local order = x:argsort()
   print(x[order[1] ] == x:clone():sort()[1], whole:reduce(math.max, 0))]]
 

@@ -1,7 +1,6 @@
 // Reading and writing the lines of a dense [outer][length][inner] buffer, and the roots of unity.
 // C is the real type that is computed in. An inverse transform is a forward one between two
 // conjugations, so every root here turns clockwise.
-#define Z JOIN(C, 2)
 
 // What LOAD and STORE can be. A HALF line has the first half of a real line's transform.
 #define WHOLE 0
@@ -30,10 +29,6 @@
       ulong given, ulong used, ulong kept, ulong inner, ulong conjugates, ulong divisor
 
 #define SIGN ((C)(conjugates & 1 ? -1 : 1))
-
-INLINE Z times(Z a, Z b) {
-  return (Z)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
-}
 
 // The root exp(-2 pi i k / n), for k up to n. Whole quarter turns come off in integers, so the
 // series needs few terms, and a large n loses no digits.

@@ -175,6 +175,22 @@ local function fit_by_svd(a, b, tolerance)
   return adjoint(vh):matmul(adjoint(u):matmul(b) * weights)
 end
 
+---An upper triangle is its own LU factors, with no rows exchanged.
+---@param r gpu.Buffer
+---@param sides gpu.Buffer
+---@param batch gpu.array.Batch
+---@return gpu.Buffer solution
+local function solve_triangle(r, sides, batch)
+  local n, element = batch.n, batch.element
+  local pivots = spread(r.device:range("i32", 1, n), matrices.shape(batch, n)):clone()
+  local task = matrices.task(batch, "lu_solve", sides.shape[#sides.shape])
+  task[1] = n
+  local operands = { a = turned(r, element), b = turned(sides, element), values = pivots }
+  library.run(task, operands)
+  release(operands.a, pivots)
+  return operands.b:t()
+end
+
 ---The QR factors of [a b] hold a square system with the same solution.
 ---@param a gpu.Buffer tall matrices
 ---@param b gpu.Buffer
@@ -200,7 +216,7 @@ local function fit_by_qr(a, b, batch, tolerance)
   -- Without pivoting the diagonal only hints at the rank, so the margin is wide.
   local sizes = r:diagonal():abs()
   if sizes:gt(sizes:max(-1) * math.sqrt(tolerance)):all() then
-    return linalg.solve(r, sides)
+    return solve_triangle(r, sides, batch)
   end
   return fit_by_svd(r, sides, tolerance)
 end

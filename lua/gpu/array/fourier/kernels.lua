@@ -54,11 +54,16 @@ local function prepare(lines, name, defines)
   local real, across = types.real[lines.element], lines.outer * lines.inner
   local most = lines.load == "HALF" and quotient(lines.length, 2) + 1 or lines.length
   local used = math.min(lines.given, most)
-  defines.LOAD, defines.STORE, defines.PADS =
-    lines.load, lines.store, used < most or defines.CHIRP or false
+  defines.PARTS, defines.LOAD, defines.STORE, defines.PADS =
+    2, lines.load, lines.store, used < most or defines.CHIRP or false
   local kernel = devices.kernel(lines.device, name, {
     name = "fft",
-    files = { "engines/layout.cl", "tuned/fourier/lines.cl", "tuned/fourier/" .. name .. ".cl" },
+    files = {
+      "engines/layout.cl",
+      "tuned/parts.cl",
+      "tuned/fourier/lines.cl",
+      "tuned/fourier/" .. name .. ".cl",
+    },
     operands = {},
     computed = real,
     steps = lines.device.group == 1 and 1024 or 4,

@@ -22,16 +22,17 @@ local FAILURES = {
 }
 local SITES = 16777216 -- of one tag, as in src/core/stream/status.c
 
--- cuSOLVER takes the QR factors of one matrix at a time. Our own kernels take many small ones.
-local OWN = { qr = "reflect", qr_expand = "expand" }
+-- Our own kernels take many small matrices: cuSOLVER does their QR factors one by one, and is slow
+-- to start on eigh.
 local LEAST_OWN, MOST_OWN_ELEMENTS, MOST_OWN_COLUMNS = 8, 4096, 256
+local MOST_OWN_SIDE = 32 -- for eigh, whose group holds its matrices in local memory
 
 ---Launches a kernel of kernels/tuned/linalg.cl, or of another `file` there.
 ---@param device gpu.array.Device
 ---@param name string
 ---@param about { element?: string, file?: string, kind?: string } of task whose failure it reports
 ---@param count integer of items
----@param ... gpu.Buffer|integer
+---@param ... gpu.Buffer|integer|integer[]
 function library.launch(device, name, about, count, ...)
   local key = "linalg " .. name .. (about.element or "") .. (about.kind or "")
   local failure = FAILURES[about.kind]
@@ -40,7 +41,7 @@ function library.launch(device, name, about, count, ...)
       engine = "plain",
       name = "linalg",
       kernels = { name },
-      files = { "lua/status.cl", "tuned/" .. (about.file or "linalg") .. ".cl" },
+      files = { "lua/status.cl", "tuned/parts.cl", "tuned/" .. (about.file or "linalg") .. ".cl" },
       operands = {},
       computed = types.real[about.element] or about.element,
       defines = {
@@ -85,21 +86,40 @@ function library.queue(device, task, operands, bytes)
   return not reason and operands.info or primitives.refuse(nil, "gpu: driver error: " .. reason)
 end
 
+---@param count integer
+---@return integer shift of the least power of two that holds it
+local function shift_for(count)
+  local shift = 0
+  while 2 ^ shift < count do
+    shift = shift + 1
+  end
+  return shift
+end
+
+---@param task gpu.array.Task
+---@return string? file of our own kernel, if that suits the task
+---@return integer? shift each matrix takes 2^shift items
+local function find_own(task)
+  local kind, m, n = task.kind, task[1], task[2]
+  if kind == "eigh" and n <= MOST_OWN_SIDE and task.type ~= "c128" then
+    return "jacobi", 2 * shift_for(devices.divide_up(n, 2))
+  elseif (kind == "qr" or kind == "qr_expand") and m * n <= MOST_OWN_ELEMENTS then
+    return n <= MOST_OWN_COLUMNS and "householder" or nil, shift_for(n)
+  end
+end
+
 ---@param device gpu.array.Device
 ---@param task gpu.array.Task
 ---@param operands gpu.array.Operands
 ---@return boolean whether our own kernels have taken it
 local function try_own(device, task, operands)
-  local name, count, m, n, shift = OWN[task.kind], task.count, task[1], task[2], 0
-  local is_small = m * n <= MOST_OWN_ELEMENTS and n <= MOST_OWN_COLUMNS
-  if not name or not is_small or count < LEAST_OWN or device.group == 1 then
+  local count, file, shift = task.count, find_own(task)
+  if not file or count < LEAST_OWN or device.group == 1 then
     return false
   end
-  while 2 ^ shift < n do
-    shift = shift + 1
-  end
-  local about, items = { element = task.type, file = "householder" }, count * math.floor(2 ^ shift)
-  library.launch(device, name, about, items, operands.a, operands.values, count, m, n, shift)
+  local about, items = { element = task.type, file = file }, count * math.floor(2 ^ shift)
+  local words = { count, task[1], task[2], shift }
+  library.launch(device, task.kind, about, items, operands.a, operands.values, words)
   return true
 end
 
