@@ -59,7 +59,7 @@ function report.save(path, machine, rows)
 end
 
 ---@param path string
----@return {machine: string, rows: bench.Row[]}?
+---@return table? kept a `machine` and its `rows`, or the `text` and `groups` of a seeded run
 function report.load(path)
   local file <close> = io.open(path)
   local kept = file and json.decode(file:read "a")

@@ -47,7 +47,7 @@ function cases.draw(seed, count, on_cpu)
   math.randomseed(seed)
   local families, named, drawn = {}, {}, {}
   for _, work in ipairs(works) do
-    if work.xp or not on_cpu then
+    if work.xp and not work.small or not on_cpu then
       named[work.family] = named[work.family] or {}
       families[#families + 1] = not named[work.family][1] and named[work.family] or nil
       table.insert(named[work.family], math.random(#named[work.family] + 1), work)

@@ -1,6 +1,6 @@
--- Runs the cases of a seed beside the peers, and prints them all and a summary. Start it with
--- bench/run. With a SHARE such as 3/8 it only runs its part of them once, to fill the caches of
--- compiled kernels.
+-- Runs the cases of a seed beside the peers. It prints them all, with the profile of each that is
+-- slower, and a summary. Start it with bench/run. With a SHARE such as 3/8 it only runs its part of
+-- them once, to fill the caches of compiled kernels.
 --   bench/seeded/main.lua cuda|cpu SEED COUNT [SHARE]
 local cases = require "bench.seeded.cases"
 local gpu = require "gpu"
@@ -42,7 +42,7 @@ local function checksum(result)
   if type(result) == "number" then
     return { 1, result, math.abs(result) }
   end
-  local flat = (result.type == "c64" and result:real() or result):convert("f64"):reshape(-1)
+  local flat = (result.type:find "^c" and result:real() or result):convert("f64"):reshape(-1)
   return { #flat, flat:dot(flat.device:range("i64", 0, #flat - 1) % 7 + 1), flat:norm(1) }
 end
 
@@ -62,7 +62,7 @@ end
 ---@return fun(calls: integer): number timer
 ---@return number[] checksum of its first call
 local function begin(case, on)
-  local names = { gpu = gpu, device = on, type = case.type, d = case.d }
+  local names = { gpu = gpu, select = select, device = on, type = case.type, d = case.d }
   for _, operand in ipairs(case.operands) do
     names[operand.name] = operands.make(operand, on)
   end
@@ -137,7 +137,7 @@ local function run(case)
         end
       or nil
   end
-  if opencl and case.count >= 1 << 24 and case.work.family ~= "Products" then
+  if opencl and case.count >= 1 << 24 and not summary.ON_LIBRARIES[case.work.family] then
     local other
     timers.opencl, other = begin(case, opencl)
     right = right and agrees(case, sum, other)
@@ -156,6 +156,9 @@ local function run(case)
     right,
     "the results differ: " .. json.encode({ ours = sum, theirs = theirs }):gsub("%s+", " ")
   )
+  if summary.speed(outcome) < 1 then
+    print(gpu.profile(timer, 1))
+  end
   return outcome
 end
 
@@ -186,6 +189,7 @@ if not share then
     text
   )
   print("\n" .. text)
-  assert(io.open(("%s/seeded-%s.md"):format(measure.build, arg[1]), "w")):write(text):close()
+  local kept = json.encode { text = text, groups = summary.groups(outcomes, on_cpu) }
+  assert(io.open(("%s/seeded-%s.json"):format(measure.build, arg[1]), "w")):write(kept):close()
   os.exit(met and failures == 0, true)
 end

@@ -5,7 +5,7 @@
 ---@field type string
 ---@field shape integer[]
 ---@field layout string
----@field values string "signed", "positive", "count", "sorted", "index" or "hot"
+---@field values string "signed", "positive", "count", "sorted", "index", "hot" or "dominant"
 ---@field range integer of indices
 ---@field salt integer
 ---@field stored integer[] the shape of the dense buffer that it is a view of
@@ -49,7 +49,8 @@ end
 ---@param values? string
 ---@param range? integer
 function operands.add(case, name, element, shape, values, range)
-  local layout = LAYOUTS[math.random(#LAYOUTS - (name == "a" and case.work.writes and 1 or 0))]
+  local is_written = name == "a" and case.work.writes or values == "dominant"
+  local layout = LAYOUTS[math.random(#LAYOUTS - (is_written and 1 or 0))]
   layout = (values == "sorted" or layout == "transposed" and #shape == 1) and "dense" or layout
   local d, order, stored = math.random(#shape), {}, {}
   for index = 1, #shape do
@@ -122,9 +123,14 @@ function operands.make(operand, device)
     for d = 1, operand.d do
       parts[d] = d == operand.d and { 1, -1, 2 } or {}
     end
-    return view[parts]
+    view = view[parts]
   end
-  return view:permute(table.unpack(operand.order)):expand(table.unpack(operand.shape))
+  view = view:permute(table.unpack(operand.order)):expand(table.unpack(operand.shape))
+  if operand.values == "dominant" then
+    local n = operand.shape[3]
+    view:write(view / (2 * n) + device:eye(operand.type, n))
+  end
+  return view
 end
 
 return operands

@@ -52,9 +52,13 @@ class Peer:
             return flat.sort()[0] if self.is_torch else self.xp.sort(flat)
         view = flat[operand["offset"] :].reshape(operand["stored"])
         if operand["layout"] == "sliced":
-            return view[(slice(None),) * (operand["d"] - 1) + (slice(None, None, 2),)]
+            view = view[(slice(None),) * (operand["d"] - 1) + (slice(None, None, 2),)]
         order = [d - 1 for d in operand["order"]]
         view = view.permute(order) if self.is_torch else view.transpose(order)
+        if operand["values"] == "dominant":
+            n = operand["shape"][2]
+            view /= 2 * n
+            view[:, self.count_up(n), self.count_up(n)] += 1
         return self.xp.broadcast_to(view, operand["shape"]) if operand["layout"] == "broadcast" else view
 
     def begin(self, case):
@@ -73,7 +77,7 @@ class Peer:
             if not hasattr(result, "reshape"):
                 return [1, result, abs(result)]
             flat = result.reshape(-1)
-            flat = self.cast(flat.real if case["type"] == "c64" else flat, "f64") + case["shift"]
+            flat = self.cast(flat.real, "f64") + case["shift"]
             return [len(flat), float((flat * (self.count_up(len(flat)) % 7 + 1)).sum()), float(abs(flat).sum())]
         except Exception as error:
             return repr(error)[:200]

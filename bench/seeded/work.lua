@@ -16,6 +16,7 @@
 ---@field random? boolean its result is
 ---@field positions? boolean its result counts from 1 in Lua
 ---@field bare? boolean no `a` is drawn for it
+---@field small? boolean its cases are too small for the run on a CPU
 
 local operands = require "bench.seeded.operands"
 
@@ -301,5 +302,39 @@ add(
   nil,
   product(true)
 )
+
+family = "Transforms"
+local SIGNALS = { "f32", "f64", "c64", "c64" }
+add(SIGNALS, "a:fft(d)", "xp.fft.fft(a, None, k)", nil, { growth = 4 })
+add(SIGNALS, "a:ifft(d)", "xp.fft.ifft(a, None, k)", nil, { growth = 4 })
+add({ "f32", "f64" }, "a:rfft(d)", "xp.fft.rfft(a, None, k)", nil, { growth = 4 })
+add(SIGNALS, "a:fft(-2, -1)", "xp.fft.fft2(a)", nil, { growth = 4, least_rank = 2 })
+
+---A batch of square matrices near the identity, which are far from singular.
+---@param case bench.Case
+local function systems(case)
+  local n = operands.size(1024)
+  local batch = operands.size(math.min((1 << 22) // (n * n * n) + 1, 4096))
+  case.count = batch * n * n
+  operands.add(case, "a", case.type, { batch, n, n }, "dominant")
+  if case.work.lua:find ", b" then
+    operands.add(case, "b", case.type, { batch, n, operands.size(n) })
+  end
+end
+
+family = "Solvers"
+for _, calls in ipairs {
+  { "solve(a, b)", "solve(a, b)" },
+  { "inv(a)", "inv(a)" },
+  { "det(a)", "det(a)" },
+  { "cholesky(a)", "cholesky(a)" },
+  { "qr(a)", "qr(a)[0]" },
+  { "eigh(a)", "eigh(a)[0]" },
+  { "svd(a)", "svd(a)[1]", 2 },
+} do
+  local lua = (calls[3] and "(select(2, gpu.linalg.%s))" or "(gpu.linalg.%s)"):format(calls[1])
+  local more = { with = systems, bare = true, small = true }
+  add({ "f32", "f64" }, lua, "xp.linalg." .. calls[2], nil, more)
+end
 
 return all
