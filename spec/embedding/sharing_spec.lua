@@ -405,6 +405,20 @@ each("a script's buffer", function(_, _, script)
     end
   end)
 
+  script("has the values that a fused call gave it, once it is acquired there", function(t)
+    local device, other = t.adopt(), t.native.other_stream
+    local step = t.gpu.fuse(function(x)
+      local y = x + x
+      t.host.acquire(y, other)
+      local memory = t.host.checkbuffer(y)
+      t.same({ 2, 4 }, t.driver.read(other, memory.handle, memory.offset, 2))
+      t.driver.fill(other, memory.handle, memory.offset, 2, 7)
+      t.host.release(y, other)
+      return y + x
+    end)
+    t.same({ 8, 9 }, step(device:buffer("i32", { 1, 2 })):totable())
+  end)
+
   script("is out of the script's reach while it is acquired", function(t)
     t.adopt()
     local x, stream = t.gpu.buffer("i32", { 1, 2 }), t.native.other_stream

@@ -160,6 +160,8 @@ static void bracket(lua_State *L, int index, void *stream,
 }
 
 void luagpu_acquire(lua_State *L, int index, void *stream) {
+  /* What a fused call still holds for the buffer is among the script's earlier work. */
+  gpu_lua_settle_buffer(L, check_dense(L, lua_absindex(L, index)), true);
   bracket(L, index, stream, gpu_share_acquire);
 }
 
