@@ -1,7 +1,7 @@
 /* What bin/lua-gpu needs beyond the public API. It comes here through package.loadlib. */
 #include "lua/module.h"
 #include "lua/planner/planner.h"
-#include "os/child.h"
+#include "os/terminal.h"
 
 static int to_json(lua_State *L) {
   lua_settop(L, 1);
@@ -10,7 +10,7 @@ static int to_json(lua_State *L) {
 }
 
 static int is_terminal(lua_State *L) {
-  lua_pushboolean(L, gpu_os_output_is_terminal());
+  lua_pushboolean(L, gpu_os_find_terminal().takes_escapes);
   return 1;
 }
 

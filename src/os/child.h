@@ -40,7 +40,4 @@ void gpu_os_variable_unset(const char *name);
 int gpu_os_output_divert(void);
 void gpu_os_output_restore(int saved);
 
-/* Whether standard output is a terminal that shows colour. */
-bool gpu_os_output_is_terminal(void);
-
 #endif

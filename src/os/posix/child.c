@@ -157,7 +157,3 @@ void gpu_os_output_restore(int saved) {
   dup2(saved, STDOUT_FILENO);
   close(saved);
 }
-
-bool gpu_os_output_is_terminal(void) {
-  return isatty(STDOUT_FILENO);
-}

@@ -186,10 +186,3 @@ void gpu_os_output_restore(int saved) {
   _dup2(saved, _fileno(stdout));
   _close(saved);
 }
-
-bool gpu_os_output_is_terminal(void) {
-  HANDLE output = GetStdHandle(STD_OUTPUT_HANDLE);
-  DWORD mode = 0;
-  return GetConsoleMode(output, &mode) &&
-         SetConsoleMode(output, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
-}
