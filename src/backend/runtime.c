@@ -13,17 +13,11 @@ static void note_card(const gpu_os_card *card, void *argument) {
   cards->found |= card->vendor == cards->vendor;
 }
 
-static bool stop(const char *path, void *argument) {
-  (void)path;
-  (void)argument;
-  return true;
-}
-
 /* A container may hide the PCI bus, and WSL shows every vendor's card as /dev/dxg. */
 static bool may_have_card(const gpu_runtime *runtime) {
   for (const char *const *sign = runtime->signs; *sign; sign++)
-    if (gpu_os_glob(*sign, stop, NULL)) return true;
-  search cards = {runtime->pci_vendor, gpu_os_glob("/dev/dxg", stop, NULL)};
+    if (gpu_os_glob(*sign, gpu_os_keep_path, NULL)) return true;
+  search cards = {runtime->pci_vendor, gpu_os_glob("/dev/dxg", gpu_os_keep_path, NULL)};
   gpu_os_cards(note_card, &cards);
   return cards.found;
 }

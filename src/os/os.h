@@ -106,6 +106,10 @@ bool gpu_os_directory_list(const char *path, void (*visit)(const char *name, voi
 bool gpu_os_glob(const char *pattern, bool (*visit)(const char *path, void *argument),
                  void *argument);
 
+/* A `visit` that stops at the first path. Unless `kept` is NULL, it gets that path, and has room
+ * for GPU_PATH_SIZE bytes. */
+bool gpu_os_keep_path(const char *path, void *kept);
+
 /* Where this user's programs keep caches. */
 bool gpu_os_cache_directory(char path[GPU_PATH_SIZE]);
 

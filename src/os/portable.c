@@ -70,3 +70,8 @@ bool gpu_os_glob(const char *pattern, bool (*visit)(const char *path, void *argu
   gpu_os_directory_list(directory, match, &glob);
   return glob.stopped;
 }
+
+bool gpu_os_keep_path(const char *path, void *kept) {
+  if (kept) snprintf(kept, GPU_PATH_SIZE, "%s", path);
+  return true;
+}

@@ -9,16 +9,11 @@ static const char *const folders[] = {"../../Tensile/library", "library",
                                       "../rocblas/library",    "../Tensile/library",
                                       "rocblas/library",       "rocblas/*/library"};
 
-static bool keep(const char *path, void *kept) {
-  if (kept) snprintf(kept, GPU_PATH_SIZE, "%s", path);
-  return true;
-}
-
 /* Moves `folder` to what the pattern matches below it, if anything does. */
 static bool descend(char folder[GPU_PATH_SIZE], const char *pattern) {
   char path[GPU_PATH_SIZE] = "";
   gpu_append(path, sizeof path, "%s/%s", folder, pattern);
-  return gpu_os_glob(path, keep, folder);
+  return gpu_os_glob(path, gpu_os_keep_path, folder);
 }
 
 static const void *any_function(void *hipblas) {
@@ -52,7 +47,7 @@ static bool find_folder(void *hipblas, const char *target, const char *chip,
 static bool has_file(const char *folder, const char *prefix, const char *chip) {
   char path[GPU_PATH_SIZE] = "";
   gpu_append(path, sizeof path, "%s/TensileLibrary%s%s.*", folder, prefix, chip);
-  return gpu_os_glob(path, keep, NULL);
+  return gpu_os_glob(path, gpu_os_keep_path, NULL);
 }
 
 bool gpu_rocblas_serves(void *hipblas, const gpu_device *device, gpu_error *error) {

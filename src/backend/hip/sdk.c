@@ -35,16 +35,12 @@ bool gpu_hip_sdk_search(const char *name, bool (*visit)(const char *path, void *
          search_below("ProgramFiles", "/AMD/ROCm/*/bin", name, &caller);
 }
 
-static bool keep(const char *path, void *kept) {
-  if (kept) snprintf(kept, GPU_PATH_SIZE, "%s", path);
-  return true;
-}
-
 bool gpu_hip_sdk_compiler(int major, int minor, char path[GPU_PATH_SIZE]) {
   char exact[32], any[32];
   snprintf(exact, sizeof exact, "hiprtc%02d%02d.dll", major, minor);
   snprintf(any, sizeof any, "hiprtc%02d*.dll", major);
-  return gpu_hip_sdk_search(exact, keep, path) || gpu_hip_sdk_search(any, keep, path);
+  return gpu_hip_sdk_search(exact, gpu_os_keep_path, path) ||
+         gpu_hip_sdk_search(any, gpu_os_keep_path, path);
 }
 
 /* hipBLAS has no version in its name. hiprtc, which is in the same folder, has. */
@@ -52,7 +48,7 @@ bool gpu_hip_sdk_is_other(const char *path, int major) {
   char own[GPU_PATH_SIZE] = "", any[GPU_PATH_SIZE] = "";
   gpu_append(own, sizeof own, "%.*shiprtc%02d*.dll", gpu_folder_length(path), path, major);
   gpu_append(any, sizeof any, "%.*shiprtc0*.dll", gpu_folder_length(path), path);
-  return gpu_os_glob(any, keep, NULL) && !gpu_os_glob(own, keep, NULL);
+  return gpu_os_glob(any, gpu_os_keep_path, NULL) && !gpu_os_glob(own, gpu_os_keep_path, NULL);
 }
 
 void gpu_hip_beside_runtime(void *runtime, const char *name, char path[GPU_PATH_SIZE]) {
