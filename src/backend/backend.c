@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+const char *const gpu_device_type_names[] = {
+    [GPU_TYPE_GPU] = "gpu", [GPU_TYPE_ACCELERATOR] = "accelerator", [GPU_TYPE_CPU] = "cpu"};
+
 gpu_device *gpu_device_create(const gpu_backend *backend, gpu_listing *listing, int ordinal,
                               size_t native_size, gpu_error *error) {
   if (listing->count == GPU_MAX_DEVICES) {

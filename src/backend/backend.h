@@ -19,6 +19,7 @@ typedef struct gpu_runtime gpu_runtime;           /* runtime.h */
 typedef struct gpu_task_library gpu_task_library; /* task.h */
 
 typedef enum { GPU_TYPE_GPU, GPU_TYPE_ACCELERATOR, GPU_TYPE_CPU } gpu_device_type;
+extern const char *const gpu_device_type_names[];
 
 /* One route to a device. It lives as long as the process, unless it was adopted. */
 typedef struct {

@@ -2,8 +2,6 @@
 
 #include "backend/task.h"
 
-#include <string.h>
-
 #define ITEMS 64
 #define BYTES (ITEMS * sizeof(int32_t))
 
@@ -22,10 +20,7 @@ void gpu_inspect_listing(const gpu_listing *listing, const gpu_error *failure,
   for (int i = 0; i < listing->count; i++) {
     const gpu_device *device = listing->devices[i];
     gpu_record_start(records, "devices");
-    gpu_record_text(records, "type",
-                    device->type == GPU_TYPE_GPU   ? "gpu"
-                    : device->type == GPU_TYPE_CPU ? "cpu"
-                                                   : "accelerator");
+    gpu_record_text(records, "type", gpu_device_type_names[device->type]);
     gpu_record_text(records, "id", device->id);
     gpu_record_text(records, "name", device->name);
     gpu_record_text(records, "vendor", device->vendor);

@@ -9,9 +9,6 @@
 
 #define ALL_BACKENDS ((1u << GPU_BACKEND_COUNT) - 1)
 
-const char *const gpu_device_type_names[] = {
-    [GPU_TYPE_GPU] = "gpu", [GPU_TYPE_ACCELERATOR] = "accelerator", [GPU_TYPE_CPU] = "cpu"};
-
 /* Lower is better, and 0 is a discrete GPU that can compile. Negative is a failure. */
 static int rank(gpu_context *context, gpu_error *error) {
   const gpu_device *device = context->device;

@@ -10,8 +10,6 @@ typedef struct {
   int count;
 } gpu_choice;
 
-extern const char *const gpu_device_type_names[];
-
 /* The session's devices, best first: every route, or the best one to each physical device. */
 bool gpu_choice_list(gpu_session *session, bool all, gpu_choice *choice, gpu_error *error);
 
