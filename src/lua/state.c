@@ -190,6 +190,21 @@ const char *gpu_lua_check_text(lua_State *L, int index) {
   return text;
 }
 
+bool gpu_lua_get_flag(lua_State *L, const char *key) {
+  lua_getfield(L, -1, key);
+  bool value = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return value;
+}
+
+int gpu_lua_get_choice(lua_State *L, const char *key, const char *const *names) {
+  const char *name = lua_getfield(L, -1, key) == LUA_TSTRING ? lua_tostring(L, -1) : "";
+  int position = 0;
+  while (names[position] && strcmp(names[position], name) != 0) position++;
+  lua_pop(L, 1);
+  return position;
+}
+
 void gpu_lua_log(lua_State *L, const gpu_state *state, gpu_log_level level, const char *message) {
   if (state->limits.log) {
     state->limits.log(state->limits.user, gpu_log_names[level], message);

@@ -167,6 +167,11 @@ const char *gpu_lua_check_text(lua_State *L, int index);
 
 void gpu_lua_log(lua_State *L, const gpu_state *state, gpu_log_level level, const char *message);
 
+/* These read a field of the table on top. A choice is the place of the field's text among `names`,
+ * or else of the NULL that ends them. */
+bool gpu_lua_get_flag(lua_State *L, const char *key);
+int gpu_lua_get_choice(lua_State *L, const char *key, const char *const *names);
+
 static inline void gpu_lua_set_text(lua_State *L, const char *key, const char *text) {
   lua_pushstring(L, text);
   lua_setfield(L, -2, key);

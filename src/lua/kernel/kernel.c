@@ -15,13 +15,6 @@ static size_t get_size(lua_State *L, const char *key) {
   return value;
 }
 
-static bool get_flag(lua_State *L, const char *key) {
-  lua_getfield(L, -1, key);
-  bool value = lua_toboolean(L, -1);
-  lua_pop(L, 1);
-  return value;
-}
-
 /* The table keeps the string alive. */
 static const char *get_text(lua_State *L, const char *key) {
   const char *value = lua_getfield(L, -1, key) == LUA_TSTRING ? lua_tostring(L, -1) : "";
@@ -29,21 +22,15 @@ static const char *get_text(lua_State *L, const char *key) {
   return value;
 }
 
-static int position_of(const char *name, const char *const *names) {
-  int position = 0;
-  while (names[position] && strcmp(names[position], name) != 0) position++;
-  return position;
-}
-
 static void read_parameter(lua_State *L, gpu_parameter *parameter) {
   static const char *const kinds[] = {"scalar", "vector", "boolean", "struct",  "buffer",
                                       "local",  "image",  "sampler", "texture", NULL};
-  parameter->kind = (gpu_parameter_kind)position_of(get_text(L, "kind"), kinds);
-  parameter->type = (gpu_type)position_of(get_text(L, "type"), gpu_type_names);
+  parameter->kind = (gpu_parameter_kind)gpu_lua_get_choice(L, "kind", kinds);
+  parameter->type = (gpu_type)gpu_lua_get_choice(L, "type", gpu_type_names);
   parameter->lanes = (int)get_size(L, "lanes");
   parameter->size = get_size(L, "size");
   parameter->alignment = get_size(L, "alignment");
-  parameter->writable = get_flag(L, "writable");
+  parameter->writable = gpu_lua_get_flag(L, "writable");
   gpu_append(parameter->name, sizeof parameter->name, "%s", get_text(L, "name"));
 }
 
@@ -61,13 +48,13 @@ static gpu_kernel *make_kernel(lua_State *L, gpu_module *module) {
   }
   lua_pop(L, 1);
   gpu_append(kernel->name, sizeof kernel->name, "%s", get_text(L, "name"));
-  kernel->translated = get_flag(L, "translated");
-  kernel->whole_groups = get_flag(L, "whole_groups");
-  kernel->function.divisible = get_flag(L, "divisible");
-  kernel->grouped = get_flag(L, "grouped");
+  kernel->translated = gpu_lua_get_flag(L, "translated");
+  kernel->whole_groups = gpu_lua_get_flag(L, "whole_groups");
+  kernel->function.divisible = gpu_lua_get_flag(L, "divisible");
+  kernel->grouped = gpu_lua_get_flag(L, "grouped");
   /* A library's shared memory is out of the source scan's sight. */
-  kernel->cooperative =
-      get_flag(L, "cooperative") || (kernel->whole_groups && kernel->function.static_shared > 0);
+  kernel->cooperative = gpu_lua_get_flag(L, "cooperative") ||
+                        (kernel->whole_groups && kernel->function.static_shared > 0);
   if (lua_getfield(L, -1, "group") == LUA_TTABLE) {
     for (int d = 0; d < 3; d++, lua_pop(L, 1)) {
       lua_rawgeti(L, -1, d + 1);
@@ -91,7 +78,8 @@ static gpu_kernel *open_kernel(lua_State *L, gpu_state *state, int program, gpu_
   lua_rawgeti(L, -1, lua_tointeger(L, -2));
   lua_replace(L, plan);
   lua_settop(L, plan);
-  if (get_flag(L, "refusal")) gpu_lua_fail(L, GPU_NOT_SUPPORTED, "%s", get_text(L, "refusal"));
+  if (gpu_lua_get_flag(L, "refusal"))
+    gpu_lua_fail(L, GPU_NOT_SUPPORTED, "%s", get_text(L, "refusal"));
   if (lua_getfield(L, plan, "opened") == LUA_TNIL) {
     lua_pop(L, 1);
     lua_pushlightuserdata(L, make_kernel(L, module));
@@ -142,15 +130,19 @@ static int collect(lua_State *L) {
   return 0;
 }
 
+gpu_context *gpu_lua_launch_context(lua_State *L, const gpu_state *state) {
+  const gpu_kernel_object *object = gpu_lua_check(L, state, 1, GPU_SLOT_KERNEL);
+  for (int index = 3; object->origin.follows_buffers && index <= lua_gettop(L); index++) {
+    const gpu_buffer *buffer = gpu_lua_test_memory(L, state, index);
+    if (buffer && buffer->block) return buffer->block->context;
+  }
+  return object->origin.home;
+}
+
 /* A C kernel has one form for all its arguments, so only their device counts. */
 static int compile_ahead(lua_State *L) {
   gpu_state *state = gpu_lua_state(L);
-  const gpu_kernel_object *object = gpu_lua_check(L, state, 1, GPU_SLOT_KERNEL);
-  gpu_context *context = object->origin.home;
-  for (int index = lua_gettop(L); object->origin.follows_buffers && index > 2; index--) {
-    const gpu_buffer *buffer = gpu_lua_test_memory(L, state, index);
-    if (buffer && buffer->block) context = buffer->block->context;
-  }
+  gpu_context *context = gpu_lua_launch_context(L, state);
   lua_getiuservalue(L, 1, PROGRAM);
   gpu_lua_start_program(L, state, lua_gettop(L), context);
   gpu_lua_push_job_event(L, state);

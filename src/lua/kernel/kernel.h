@@ -20,6 +20,10 @@ void gpu_lua_define_kernel_type(lua_State *L, gpu_state *state, lua_CFunction la
 void gpu_lua_push_kernel(lua_State *L, gpu_state *state, int program, const char *name,
                          int argument);
 
+/* Where the launch that is on the stack runs: on the device of its first buffer if the kernel
+ * follows its buffers, and otherwise at the kernel's home. */
+gpu_context *gpu_lua_launch_context(lua_State *L, const gpu_state *state);
+
 /* The kernel at `index`, compiled for a device. */
 gpu_kernel *gpu_lua_kernel_on(lua_State *L, gpu_state *state, int index, gpu_context *context);
 

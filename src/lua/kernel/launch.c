@@ -7,7 +7,6 @@
 #include "lua/buffer/element.h"
 #include "lua/buffer/tape.h"
 #include "lua/kernel/images.h"
-#include "lua/texture/object.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -285,15 +284,8 @@ static GPU_RARE _Noreturn void refuse_count(const call *self, const gpu_kernel *
          kernel->count, kernel->count == 1 ? "" : "s", given);
 }
 
-/* The kernel for the device of the first buffer, if it follows its buffers. */
 static GPU_RARE gpu_kernel *place(lua_State *L, gpu_state *state) {
-  const gpu_program *origin = &((const gpu_kernel_object *)lua_touserdata(L, KERNEL))->origin;
-  gpu_context *context = origin->home;
-  for (int index = lua_gettop(L); origin->follows_buffers && index >= FIRST_ARGUMENT; index--) {
-    const gpu_buffer *buffer = gpu_lua_test_memory(L, state, index);
-    if (buffer && buffer->block) context = buffer->block->context;
-  }
-  return gpu_lua_kernel_on(L, state, KERNEL, context);
+  return gpu_lua_kernel_on(L, state, KERNEL, gpu_lua_launch_context(L, state));
 }
 
 /* Most launches are at the kernel's home, so the device is looked for only at such an argument. */

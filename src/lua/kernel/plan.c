@@ -19,20 +19,6 @@ static int get_int(lua_State *L, const char *key) {
   return (int)get_integer(L, key);
 }
 
-static bool get_flag(lua_State *L, const char *key) {
-  bool value = lua_getfield(L, -1, key) != LUA_TNIL && lua_toboolean(L, -1);
-  lua_pop(L, 1);
-  return value;
-}
-
-static int get_choice(lua_State *L, const char *key, const char *const *names) {
-  const char *name = lua_getfield(L, -1, key) == LUA_TSTRING ? lua_tostring(L, -1) : "";
-  int position = 0;
-  while (names[position] && strcmp(names[position], name) != 0) position++;
-  lua_pop(L, 1);
-  return position;
-}
-
 static int get_length(lua_State *L, const char *key) {
   lua_getfield(L, -1, key);
   int length = (int)lua_rawlen(L, -1);
@@ -46,16 +32,16 @@ static void fill_read(lua_State *L, gpu_read *read, int anchors) {
   static const char *const classes[] = {"nil",   "boolean", "integer", "float", "complex",
                                         "table", "buffer",  "strided", "shape", "texture",
                                         "same",  "choice",  NULL};
-  read->step = (gpu_read_step)get_choice(L, "step", steps);
-  read->expected = (gpu_read_class)get_choice(L, "class", classes);
-  read->type = (gpu_type)get_choice(L, "type", gpu_type_names);
+  read->step = (gpu_read_step)gpu_lua_get_choice(L, "step", steps);
+  read->expected = (gpu_read_class)gpu_lua_get_choice(L, "class", classes);
+  read->type = (gpu_type)gpu_lua_get_choice(L, "type", gpu_type_names);
   read->index = get_integer(L, "index");
   read->least = get_integer(L, "least");
   read->most = get_integer(L, "most");
-  read->closed = get_flag(L, "closed");
-  read->keyed = get_flag(L, "keyed");
-  read->whole = get_flag(L, "whole");
-  read->written = get_flag(L, "written");
+  read->closed = gpu_lua_get_flag(L, "closed");
+  read->keyed = gpu_lua_get_flag(L, "keyed");
+  read->whole = gpu_lua_get_flag(L, "whole");
+  read->written = gpu_lua_get_flag(L, "written");
   read->extent = get_int(L, "extent");
   read->key = get_int(L, "key");
   read->owner = get_int(L, "owner");
@@ -87,7 +73,7 @@ static void read_binding(lua_State *L, gpu_plan *plan, int i, int anchors) {
 static void read_warning(lua_State *L, gpu_plan *plan, int i, int anchors) {
   (void)anchors;
   gpu_warning *warning = &plan->warnings[i];
-  *warning = (gpu_warning){i, get_int(L, "word"), get_flag(L, "float"), 0};
+  *warning = (gpu_warning){i, get_int(L, "word"), gpu_lua_get_flag(L, "float"), 0};
   lua_getfield(L, -1, "from");
   warning->from = lua_tonumber(L, -1);
   lua_pop(L, 1);
@@ -95,7 +81,7 @@ static void read_warning(lua_State *L, gpu_plan *plan, int i, int anchors) {
 
 static void read_step(lua_State *L, gpu_plan *plan, int i, int anchors) {
   (void)anchors;
-  plan->steps[i].operation = (gpu_bound_operation)get_choice(L, "op", gpu_bound_names);
+  plan->steps[i].operation = (gpu_bound_operation)gpu_lua_get_choice(L, "op", gpu_bound_names);
   plan->steps[i].a = get_integer(L, "a");
   plan->steps[i].b = get_integer(L, "b");
 }
@@ -113,7 +99,7 @@ static void read_parameter(lua_State *L, gpu_plan *plan, int i, int anchors) {
                                       "tables", "status", "operation", NULL};
   gpu_source_of_argument *source = &plan->sources[i];
   gpu_argument *argument = &plan->arguments[i];
-  source->kind = get_choice(L, "kind", kinds);
+  source->kind = gpu_lua_get_choice(L, "kind", kinds);
   source->index = get_int(L, "index");
   source->size = (size_t)get_integer(L, "size");
   if (source->kind == GPU_SOURCE_WORD)
@@ -176,11 +162,11 @@ gpu_plan *gpu_lua_make_plan(lua_State *L, lua_State *values) {
                    .claim_count = get_length(L, "claims"),
                    .count = get_length(L, "parameters"),
                    .anchor_count = get_length(L, "anchors"),
-                   .result = (gpu_type)get_choice(L, "result", gpu_type_names),
+                   .result = (gpu_type)gpu_lua_get_choice(L, "result", gpu_type_names),
                    .lanes = (size_t)get_integer(L, "lanes"),
-                   .doubles = get_flag(L, "doubles"),
-                   .cooperative = get_flag(L, "cooperative"),
-                   .whole_launch = get_flag(L, "whole_launch")};
+                   .doubles = gpu_lua_get_flag(L, "doubles"),
+                   .cooperative = gpu_lua_get_flag(L, "cooperative"),
+                   .whole_launch = gpu_lua_get_flag(L, "whole_launch")};
   lua_getfield(L, result, "context");
   made.context = lua_touserdata(L, -1);
   lua_pop(L, 1);
@@ -215,7 +201,7 @@ static void describe_kernel(lua_State *L, const gpu_plan *plan, gpu_kernel *kern
     if (source->kind == GPU_SOURCE_WORD && source->index == GPU_WORD_SEED) kernel->seed = i + 1;
     if (source->kind == GPU_SOURCE_WORD && source->index == GPU_WORD_LAUNCH) kernel->draw = i + 1;
   }
-  kernel->prints = get_flag(L, "prints");
+  kernel->prints = gpu_lua_get_flag(L, "prints");
   snprintf(kernel->name, sizeof kernel->name, "%s", name);
   kernel->tag = (uint64_t)get_integer(L, "tag");
   lua_getfield(L, -1, "sites");
@@ -286,7 +272,7 @@ void gpu_lua_build_plan(lua_State *L, gpu_state *state, int index, const char *n
     lua_rawset(L, built);
   }
   lua_getiuservalue(L, index, GPU_PLAN_RESULT);
-  bool recurs = get_flag(L, "recurs");
+  bool recurs = gpu_lua_get_flag(L, "recurs");
   lua_pop(L, 1);
   if (recurs) hold(L, built);
   plan->object = lua_touserdata(L, -1);

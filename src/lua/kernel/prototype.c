@@ -1,5 +1,7 @@
 #include "lua/kernel/prototype.h"
 
+#include "lua/kernel/call.h"
+
 #define MOST_KEPT 1024
 
 /* The state's table has closures as its weak keys, and dumps, which stay since they are strings. */
@@ -26,9 +28,7 @@ static void push_new_number(lua_State *L, gpu_state *state) {
 
 void gpu_lua_forget_prototypes(lua_State *L, gpu_state *state) {
   lua_newtable(L);
-  lua_createtable(L, 0, 1);
-  gpu_lua_set_text(L, "__mode", "k");
-  lua_setmetatable(L, -2);
+  gpu_lua_make_weak(L, "k");
   gpu_lua_set_slot(L, state, GPU_SLOT_PROTOTYPES);
 }
 
