@@ -45,6 +45,11 @@ if native.backend == "opencl" then
     end
   end
 
+  function driver.extensions()
+    local DEVICE_EXTENSIONS, text = 0x1030, host.room(8192)
+    call("clGetDeviceInfo", find_device(), DEVICE_EXTENSIONS, 8192, text)
+    return host.bytes(text):match "^[^\0]*"
+  end
   function driver.context()
     return create("clCreateContext", 0, 1, ("j"):pack(find_device()))
   end

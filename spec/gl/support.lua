@@ -35,24 +35,9 @@ end
 
 -- Whether an OpenCL driver lists cl_khr_gl_sharing for the device. NVIDIA's does not on every card.
 function support.opencl_shares(device)
-  local DEVICE_TYPE_ALL, DEVICE_NAME, DEVICE_EXTENSIONS = 0xffffffff, 0x102b, 0x1030
-  local native = require "embedding"
-  local platforms, id, text = native.room(8 * 16), native.room(8), native.room(8192)
-  local function call(name, ...)
-    return native.call("libOpenCL.so.1", name, ...) & 0xffffffff == 0
-  end
-  local function ask(what)
-    assert(call("clGetDeviceInfo", (("j"):unpack(native.bytes(id))), what, 8192, text, 0))
-    return (("z"):unpack(native.bytes(text)))
-  end
-  assert(call("clGetPlatformIDs", 16, platforms, 0))
-  for _, platform in ipairs { ("j"):rep(16):unpack(native.bytes(platforms)) } do
-    assert(platform ~= 0, "the OpenCL loader does not list " .. device.name)
-    local found = call("clGetDeviceIDs", platform, DEVICE_TYPE_ALL, 1, id, 0)
-    if found and ask(DEVICE_NAME) == device.name then
-      return ask(DEVICE_EXTENSIONS):find "cl_khr_gl_sharing" ~= nil
-    end
-  end
+  local native = { backend = "opencl", library = "libOpenCL.so.1", name = device.name }
+  local driver = assert(loadfile "spec/embedding/drivers.lua")(require "embedding", native)
+  return driver.extensions():find "cl_khr_gl_sharing" ~= nil
 end
 
 -- Shell commands that start an X server, which ends with the shell.
