@@ -1,5 +1,6 @@
 -- Why NVIDIA's driver does not start. Its OpenCL runs on libcuda, so each cause settles both.
 
+local drivers = require "gpu.doctor.drivers"
 local vendors = require "gpu.doctor.vendors"
 
 local STUB, SYSTEM_NOT_READY, DRIVER_MISMATCH, NO_FORWARD_COMPATIBILITY = 34, 802, 803, 804
@@ -187,9 +188,7 @@ local function no_opencl_in_wsl(case)
         return
       end
       wanted = true
-      evidence[#evidence + 1] = driver.source ~= ""
-          and ("%s registers %s."):format(driver.source, driver.name)
-        or nil
+      evidence[#evidence + 1] = driver.source ~= "" and drivers.origin(driver) or nil
       evidence[#evidence + 1] = driver.alone.error
     end
   end
