@@ -35,7 +35,8 @@ bool gpu_shared_copy(gpu_shared *shared, gpu_range range, bool inward, gpu_error
 /* One holder lets go. What the object has in OpenGL is released once its context is current. */
 void gpu_shared_drop(gpu_shared *shared);
 
-/* A context that is not current keeps what it has, until the host destroys it. */
+/* Releases what the session has in the current context. Any other may have been destroyed, so its
+ * buffers are left to it, and its registrations to their driver. */
 void gpu_canvases_close(gpu_session *session);
 
 #endif
