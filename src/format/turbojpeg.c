@@ -8,7 +8,6 @@ static const char *const library_names[] = {
     "libturbojpeg.dll",
 #elif defined(__APPLE__)
     "libturbojpeg.0.dylib",
-    "/opt/homebrew/lib/libturbojpeg.0.dylib",
 #else
     "libturbojpeg.so.0",
 #endif

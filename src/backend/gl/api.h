@@ -46,7 +46,6 @@
   X(GL_INTERLEAVED_ATTRIBS, 0x8C8C)                                                                \
   X(GL_INVALID_ENUM, 0x0500)                                                                       \
   X(GL_INVALID_FRAMEBUFFER_OPERATION, 0x0506)                                                      \
-  X(GL_INVALID_OPERATION, 0x0502)                                                                  \
   X(GL_INVALID_VALUE, 0x0501)                                                                      \
   X(GL_MAP_COLOR, 0x0D10)                                                                          \
   X(GL_MAP_PERSISTENT_BIT, 0x0040)                                                                 \

@@ -13,8 +13,6 @@
 typedef uint64_t lua_Unsigned;
 typedef intptr_t lua_KContext;
 
-#define LUA_MAXINTEGER INT64_MAX
-#define LUA_MININTEGER INT64_MIN
 enum { LUA_OPADD, LUA_OPLT };
 
 static inline int lua_absindex_(lua_State *L, int index) {

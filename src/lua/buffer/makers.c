@@ -1,6 +1,5 @@
 #include "lua/buffer/makers.h"
 
-#include "lua/buffer/arguments.h"
 #include "lua/buffer/contents.h"
 #include "lua/buffer/create.h"
 #include "lua/buffer/foreign.h"

@@ -4,7 +4,6 @@
 #include "lua/buffer/transfer.h"
 
 #include <math.h>
-#include <string.h>
 
 #define BATCH 64         /* values pushed for each pop */
 #define SLOT_BYTES 16    /* of one element in a table */

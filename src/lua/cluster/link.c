@@ -5,9 +5,6 @@
 #include "lua/buffer/buffer.h"
 #include "lua/buffer/tape.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* The membership guards these. */
 static gpu_nccl nccl;
 static bool has_tried, is_connected;

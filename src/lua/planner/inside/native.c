@@ -8,7 +8,6 @@
 #include "lua/state.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int free_texts(lua_State *L) {
