@@ -17,7 +17,7 @@ void gpu_inspect_device(gpu_device *device, bool (*open)(gpu_device *, gpu_error
 void gpu_inspect_library(const char *name, const char *path, const gpu_error *failure,
                          gpu_records *records);
 
-/* The same for the matrix library of a listing that has a device. */
+/* The same for each of a backend's numerical libraries, if its listing has a device. */
 void gpu_inspect_blas(const gpu_listing *listing, gpu_records *records);
 
 /* The variables that hide devices from a program. Ends with NULL. */

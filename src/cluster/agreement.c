@@ -5,9 +5,8 @@
 
 #define EAGER_SECONDS 2e-3 /* of a wait that only yields the processor, before it sleeps */
 #define NAP_SECONDS 1e-4
-#define SEARCH_SECONDS                                                                             \
-  0.25            /* between two searches for a ring of ranks that wait for each other             \
-                   */
+/* Between two searches for a ring of ranks that wait for each other. */
+#define SEARCH_SECONDS 0.25
 #define SHOWN 300 /* bytes of a line that differs */
 
 /* It is small enough that MPI sends it without waiting for its receiver. */
@@ -15,7 +14,7 @@ typedef struct {
   enum { OFFER, REFUSAL, SEARCH } kind;
   int sender;
   int searcher;     /* the rank that began a SEARCH, */
-  uint64_t search;  /* and how many exchanges that rank had begun */
+  uint64_t search;  /* and how many waits for an answer that rank had begun */
   uint64_t round;   /* the sender's */
   uint64_t ordinal; /* of this offer among the sender's to this rank; or of the one it waits for */
   char sends[GPU_HALF_SIZE], receives[GPU_HALF_SIZE]; /* empty for nothing */
@@ -23,7 +22,7 @@ typedef struct {
 
 struct gpu_peer {
   uint64_t offers;   /* that this rank has made to it */
-  uint64_t searched; /* in this rank's own entry: how many exchanges it has begun */
+  uint64_t searched; /* in this rank's own entry: how many waits for an answer it has begun */
   /* A peer that has taken our offer and answered it can make its next before we have read the
    * first, and no more than that. */
   note waiting[2];

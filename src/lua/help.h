@@ -1,3 +1,4 @@
+/* gpu.help. */
 #ifndef GPU_LUA_HELP_H
 #define GPU_LUA_HELP_H
 

@@ -58,7 +58,7 @@ static void define_types(lua_State *L, gpu_state *state) {
   gpu_lua_define_recordings(L, state);
 }
 
-/* The planner knows the standard functions of Lua 5.4 from its own. */
+/* On Lua 5.4 the script's standard functions are the planner's own, so they need no listing. */
 static void list_intrinsics(gpu_builtin_note note, void *data) {
   if (LUA_VERSION_NUM != 504) gpu_lua_list_builtins(note, data);
   gpu_lua_list_intrinsics(note, data);

@@ -49,7 +49,7 @@ static int finish_run(lua_State *L, int status, lua_KContext unused) {
   (void)unused;
   bool failed = status != LUA_OK && status != LUA_YIELD;
   if (GPU_LUA_CLOSES) return settle_run(L);
-  /* Nothing else ends the run here, so that must not wait for what may raise. */
+  /* Without lua_toclose only this ends the run, so an error on the way is held until it has. */
   gpu_state *state = gpu_lua_any_state(L);
   if (!failed) {
     lua_pushlightuserdata(L, state);

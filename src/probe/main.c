@@ -5,15 +5,14 @@
  *   gpu-probe list nodes PATH...
  *
  * "unmasked" lists without the variables that hide devices, "NAME=value ..." lists with these
- * variables, "blas" loads the matrix library, "gl" tries sharing with a new OpenGL context, and N
- * tries the N-th device listed. The sources are OpenCL's, as gpu_opencl_load takes them. "nvml"
- * asks NVIDIA's management library, and "nodes" opens device files. */
+ * variables, "blas" loads the numerical libraries, "gl" tries sharing with a new OpenGL context,
+ * and N tries the N-th device listed. The sources are OpenCL's, as gpu_opencl_load takes them.
+ * "nvml" asks NVIDIA's management library, and "nodes" opens device files. */
 #include "backend/cuda/nvml.h"
 #include "backend/dependencies.h"
 #include "backend/gl/report.h"
 #include "backend/inspect.h"
 #include "backend/list.h"
-#include "backend/opencl/drivers.h"
 #include "os/child.h"
 
 #include <errno.h>

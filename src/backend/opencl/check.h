@@ -4,10 +4,10 @@
 
 #include "backend/opencl/private.h"
 
-/* The same for the outcome of queued work, where a failure is a fault. */
-bool gpu_opencl_check_outcome(int32_t code, gpu_error *error);
-
 /* True for CL_SUCCESS; otherwise fills `error` about the call. */
 bool gpu_opencl_check(int32_t code, const char *call, gpu_error *error);
+
+/* The same for the outcome of queued work, where a failure is a fault. */
+bool gpu_opencl_check_outcome(int32_t code, gpu_error *error);
 
 #endif

@@ -24,7 +24,7 @@ static inline void gpu_lua_check_constant(lua_State *L, const gpu_state *state,
   if (state->taping.guards) gpu_lua_guard_block(L, state, block, user);
 }
 
-/* The primitives `tape`, `under`, `storage` and `like`. */
+/* The primitives that a tape needs. lua/meta/primitives.lua describes them. */
 extern const luaL_Reg gpu_tape_primitives[];
 
 #endif

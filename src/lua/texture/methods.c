@@ -13,8 +13,8 @@
 
 #include <string.h>
 
-#define ALIGNMENT                                                                                  \
-  16 /* the largest texel, at a multiple of which a driver may need a copy to start */
+/* The bytes of the largest texel. A driver may need a copy to start at a multiple of that. */
+#define ALIGNMENT 16
 #define LONGEST_SIDE ((size_t)1 << 22) /* a float still tells the halves of these texels apart */
 
 static gpu_texture *check_texture(lua_State *L, const gpu_state *state, int index) {

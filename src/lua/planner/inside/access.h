@@ -5,7 +5,7 @@
 
 #include "lua/state.h"
 
-/* X(result, name, parameters after the state, body) */
+/* X(result, name, parameters, body) */
 #define GPU_ACCESS_FUNCTIONS(X)                                                                    \
   X(int, top, (lua_State * L), return lua_gettop(L))                                               \
   X(void, set_top, (lua_State * L, int i), lua_settop(L, i))                                       \
