@@ -9,6 +9,7 @@ local numbers = require "gpu.compiler.infer.numbers"
 local outside = require "gpu.compiler.infer.outside"
 local paths = require "gpu.compiler.infer.paths"
 local prelude = require "gpu.compiler.infer.prelude"
+local records = require "gpu.compiler.infer.records"
 local scratch = require "gpu.compiler.infer.scratch"
 local tables = require "gpu.compiler.infer.tables"
 local textures = require "gpu.compiler.infer.textures"
@@ -64,7 +65,7 @@ function access.length(graph, value)
   if value.kind == "buffer" then
     return views.length(value)
   elseif value.kind == "outer" then
-    return graph.reader:length(value)
+    return graph.reader:measure(value, "length")
   elseif value.kind == "table" and not value.callable then
     return own_length(graph, value)
   end
@@ -190,7 +191,7 @@ function access.raw_get(graph, object, key, leniency)
   elseif reader:lists_buffers(object) then
     value, check = indexing.get(graph, reader:copy(object), key, lenient)
   else
-    value, check = reader:element(object, numbers.to_integer(graph, key), lenient)
+    value, check = records.get(graph, object, numbers.to_integer(graph, key), lenient)
   end
   return outside.note_read(graph, value, leniency, check)
 end

@@ -4,6 +4,7 @@
 local Graph = require "gpu.compiler.ir.graph"
 local access = require "gpu.compiler.infer.access"
 local paths = require "gpu.compiler.infer.paths"
+local records = require "gpu.compiler.infer.records"
 local registers = require "gpu.compiler.infer.registers"
 local scratch = require "gpu.compiler.infer.scratch"
 
@@ -23,7 +24,7 @@ local function range_of_pairs(graph, object)
   if Graph.type_of(object) ~= "table" and object.kind ~= "shape" then
     graph:misuse("iterate over", object)
   elseif object.kind == "outer" and not graph.reader:has_names(object) then
-    return { walks = "entries", first = one, last = graph.reader:count(object) }
+    return { walks = "entries", first = one, last = records.count(graph, object) }
   end
   for _, key in ipairs(object.kind == "outer" and graph.reader:keys(object) or {}) do
     keys[#keys + 1] = key
@@ -92,7 +93,7 @@ local function entry_at(graph, object, range, counter)
   if range.walks == "list" then
     return counter, access.listed(graph, object, counter)
   elseif range.walks == "entries" then
-    return graph.reader:entry(object, counter)
+    return records.entry(graph, object, counter)
   elseif range.walks == "keys" and not range.unrolled then
     graph:refuse_variable("pairs cannot go over this table here; name its fields")
   end

@@ -1,14 +1,13 @@
 -- The script's values as a kernel sees them. Each argument, upvalue and field that inference
 -- touches becomes a read, which src/lua/kernel/gather.c repeats at every launch: it checks that the
--- value still has its class, and stores it in the launch's words. The lists that a kernel indexes
--- with a variable go to device memory instead, as one record of words for each element.
+-- value still has its class, and stores it in the launch's words. A read inside a list that a
+-- variable indexes is stored in that list's records instead: see records.lua.
 
 local Graph = require "gpu.compiler.ir.graph"
 local WORDS = require "gpu.compiler.ir.words"
 local classify = require "gpu.compiler.infer.classify"
 local complex = require "gpu.compiler.infer.complex"
 local options = require "gpu.compiler.infer.options"
-local outside = require "gpu.compiler.infer.outside"
 local read_bytecode = require "gpu.compiler.front.bytecode"
 local views = require "gpu.compiler.infer.views"
 
@@ -68,19 +67,10 @@ local views = require "gpu.compiler.infer.views"
 local Reader = {}
 Reader.__index = Reader
 
-local MOST_NUMBERS, MOST_FIELDS, MOST_DEPTH = 65536, 64, 8
-local MATH_CONSTANTS = { pi = true, huge = true, maxinteger = true, mininteger = true }
+Reader.MOST_NUMBERS = 65536
 
----@param list any[]
----@param set? table<any, true> to add to
----@return table<any, true>
-local function set_of(list, set)
-  set = set or {}
-  for _, member in ipairs(list) do
-    set[member] = true
-  end
-  return set
-end
+local MOST_FIELDS, MOST_DEPTH = 64, 8
+local MATH_CONSTANTS = { pi = true, huge = true, maxinteger = true, mininteger = true }
 
 ---@param graph gpu.compiler.Graph
 ---@param script gpu.compiler.Script
@@ -129,7 +119,7 @@ end
 ---@param read gpu.compiler.Read
 function Reader:refuse_size(read)
   local format = "a kernel reads at most %d numbers from tables; put '%s' in a gpu.buffer"
-  self.graph:refuse(format, MOST_NUMBERS, read.name)
+  self.graph:refuse(format, Reader.MOST_NUMBERS, read.name)
 end
 
 ---@param read table
@@ -144,7 +134,7 @@ function Reader:add(read, parent)
   read.list = read.step == "element" and read or parent and parent.list
   read.words = 0
   self.numbers = self.numbers + classify.read(read)
-  if self.numbers > MOST_NUMBERS then
+  if self.numbers > Reader.MOST_NUMBERS then
     self:refuse_size(read)
   end
   local groups = read.class == "choice" and classify.group(read) or {}
@@ -458,9 +448,10 @@ function Reader:field(value, key)
 end
 
 ---@param value gpu.compiler.Value of the kind `outer`
+---@param role "length"|"entries"|"start" its `#`, the count of its records, or where they start
 ---@return gpu.compiler.Value
-function Reader:length(value)
-  return self:scalar(value.read, "length", "integer", value[1], -Graph.NARROW, Graph.NARROW)
+function Reader:measure(value, role)
+  return self:scalar(value.read, role, "integer", value[1], -Graph.NARROW, Graph.NARROW)
 end
 
 ---@param value gpu.compiler.Value of the kind `outer`
@@ -497,114 +488,16 @@ function Reader:has_names(value)
   return self:has_keys(value.read, "names") or self:lists_buffers(value)
 end
 
----@param value gpu.compiler.Value of the kind `outer`
----@return gpu.compiler.Read read of all its elements
-function Reader:elements(value)
-  local parent = value.read
-  if parent.element then
-    return parent.element
-  end
-  local samples, count, keyed = {}, 0, self:is_keyed(value)
-  for position = 1, parent.count do
-    local list = parent.samples[position]
-    local keys = list and keyed and self.script.keys(list, MOST_NUMBERS + 1)
-    local length = keys and #keys or list and list.length or 0
-    if count + length > MOST_NUMBERS then
-      self:refuse_size(parent)
-    end
-    for _, key in ipairs(keys and Graph.sorted_keys(set_of(keys)) or {}) do
-      count = math.type(key) and count + 1 or count
-      samples[count] = math.type(key) and self.script.field(list, key) or samples[count]
-    end
-    for key = 1, keys and 0 or length do
-      count = count + 1
-      samples[count] = self.script.field(list, key)
-    end
-  end
-  local read = { step = "element", name = parent.name .. "[]", samples = samples, count = count }
-  parent.element, read.keyed = self:add(read, parent), keyed
-  self:word(parent, "start")
-  if keyed then
-    self:word(read, "own_key") -- the first word of a record, by which they are sorted
-  end
-  return read
-end
-
----@param value gpu.compiler.Value of the kind `outer`
----@return gpu.compiler.Value count of its records
-function Reader:count(value)
-  local element = self:elements(value)
-  return element.keyed
-      and self:scalar(value.read, "entries", "integer", value[1], -Graph.NARROW, Graph.NARROW)
-    or self:length(value)
-end
-
----@param value gpu.compiler.Value of the kind `outer`
----@param place gpu.compiler.Value among its records, from 1
----@param guard? gpu.compiler.Value
----@return gpu.compiler.Value element
----@return gpu.compiler.Value record
-function Reader:record(value, place, guard)
-  local start = self:scalar(value.read, "start", "integer", value[1], -Graph.NARROW, Graph.NARROW)
-  local record = self.graph:add("record", "integer", start, place)
-  record.list, self.guard = value.read.element, guard
-  local done, element = pcall(self.value, self, record.list, record)
-  self.guard = nil
-  return done and element or error(element, 0), record
-end
-
----@param value gpu.compiler.Value of the kind `outer`
----@param place gpu.compiler.Value from 1 to its `count`
----@return gpu.compiler.Value key
----@return gpu.compiler.Value element
-function Reader:entry(value, place)
-  local read, element, record = self:elements(value), self:record(value, place)
-  read.whole = true
-  return read.keyed and self:unpack(record, read.own_key, "integer") or place, element
-end
-
----@param value gpu.compiler.Value of the kind `outer`
----@param index gpu.compiler.Value
----@param lenient boolean
----@return gpu.compiler.Value
----@return gpu.compiler.Value? check
-function Reader:element(value, index, lenient)
-  local graph, parent = self.graph, value.read
-  local read, count, place = self:elements(value), self:count(value), index
-  local text = (" is out of range for '%s', of length "):format(parent.name)
-  local message = { "index ", index, text, count }
-  if read.keyed then
-    local start = self:scalar(parent, "start", "integer", value[1], -Graph.NARROW, Graph.NARROW)
-    place = graph:add("search", "integer", self:records(), start, count, index)
-    place.list, message = read, { "index ", index, (" is no key of '%s'"):format(parent.name) }
-  end
-  if lenient then
-    local inside = outside.is_inside(graph, place, 1, count)
-    return outside.optional(
-      graph,
-      inside,
-      (self:record(value, place, inside)),
-      table.unpack(message)
-    )
-  elseif read.count == 0 then
-    graph:fail(table.unpack(message))
-  end
-  local check = graph:check(graph:between(place, 1, count), table.unpack(message))
-  local element = self:record(value, place)
-  check.memory = self.tables
-  return element, check
-end
-
 ---Makes the plan serve only tables that have no other keys.
 ---@param value gpu.compiler.Value of the kind `outer`
----@return (string|integer)[] keys of which more than a kernel can take stand for too many
+---@return (string|integer)[] keys in order; past the limit on fields, only some of them
 function Reader:keys(value)
   local read, keys = value.read, {}
   for index = 1, read.count do
-    set_of(
-      read.samples[index] and self.script.keys(read.samples[index], MOST_FIELDS + 1) or {},
-      keys
-    )
+    local sample = read.samples[index]
+    for _, key in ipairs(sample and self.script.keys(sample, MOST_FIELDS + 1) or {}) do
+      keys[key] = true
+    end
   end
   local sorted = Graph.sorted_keys(keys)
   read.closed = true
