@@ -69,7 +69,7 @@ local BUILTINS = library.names(SCRIPT)
 ---@param value gpu.compiler.Value
 local function finish(graph, value)
   local element = graph.result
-  local inner = value.kind == "optional" and (value.value or value.truthy) or value
+  local inner = Graph.unwrap(value)
   if element == "bool" or element == "u64" and value.kind == "float" then
     value = buffers.fit(graph, element, "result", value)
   elseif elements[element].part and complex.is_numeric(inner) then

@@ -1,7 +1,6 @@
 -- Writes the graph in OpenCL C, with the function's own names and lines: as one kernel, or as the
 -- device function that an operation's kernel calls.
 
-local Graph = require "gpu.compiler.ir.graph"
 local WORDS = require "gpu.compiler.ir.words"
 ---@class gpu.compiler.Writer
 local Writer = require "gpu.compiler.emit.statements"
@@ -88,14 +87,12 @@ function Writer:check_loops()
   if not loops then
     return {}
   end
-  local text = "%s:%d: the driver of %s cuts an item's loops short after 65535 steps in all; "
+  local text = "the driver of %s cuts an item's loops short after 65535 steps in all; "
     .. "use more items, or another device"
-  local message = text:format(loops.file, loops.line, self.device.id)
-  self.details = self.details or 0
   return {
     "uint turns = 0;",
     "for (uint left = get_work_dim() + 1; left != 0; left >>= 1) turns++;",
-    ("if (turns < 2) failure = %d;"):format(self:site(self.graph:describe({ message }, Graph.NIL))),
+    ("if (turns < 2) failure = %d;"):format(self:failure_site(loops, text:format(self.device.id))),
   }
 end
 

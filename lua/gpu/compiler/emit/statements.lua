@@ -67,6 +67,15 @@ function Writer:site(template)
   return self.sites[template]
 end
 
+---For a failure that no check of the graph stands for.
+---@param place gpu.compiler.Place
+---@param text string
+---@return integer site
+function Writer:failure_site(place, text)
+  self.details = self.details or 0
+  return self:site(self.graph:describe({ ("%s:%d: %s"):format(place.file, place.line, text) }, {}))
+end
+
 ---@type table<string, fun(writer: gpu.compiler.Writer, value: gpu.compiler.Value)>
 local STATEMENTS = {}
 
@@ -289,11 +298,9 @@ end
 ---@param block gpu.compiler.Node one that jumps to the loop's head
 function Writer:count_step(block)
   local most, place = self.graph.loop_steps, block.target.place or self.place
-  local message = "%s:%d: the host allows %d loop steps for each work-item"
-  local site = self:site(
-    self.graph:describe({ message:format(place.file, place.line, most) }, { kind = "nil" })
-  )
-  self.details, self.counts_steps = self.details or 0, true
+  local text = ("the host allows %d loop steps for each work-item"):format(most)
+  local site = self:failure_site(place, text)
+  self.counts_steps = true
   if not self.graph.goes_on then
     return self:line("if (gpu_unlikely(++steps > %dul)) { failure = %d; goto finish; }", most, site)
   end

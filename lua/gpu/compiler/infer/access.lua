@@ -237,7 +237,7 @@ function access.get(graph, object, key, leniency)
       if read.name == "_ENV" and read.step == "upvalue" and key.kind == "string" then
         return graph.reader:global(read, key.constant)
       end
-      return paths.either(graph, value.is_nil or graph:constant(true), function(is_nil)
+      return paths.either(graph, graph:is_nil(value), function(is_nil)
         return is_nil and (graph:call(handler, { object, key })[1] or Graph.NIL) or value
       end)
     elseif value.kind == "optional" then

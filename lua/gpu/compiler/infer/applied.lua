@@ -79,7 +79,7 @@ end
 ---@return gpu.compiler.Value number
 local function numeric_result(graph, value)
   local kind, natural = graph.operation.kind, nil
-  local inner = value.kind == "optional" and (value.value or value.truthy) or value
+  local inner = Graph.unwrap(value)
   if kind == "filter" or kind == "map" and inner.kind == "boolean" then
     graph:note_condition(value)
     value, natural = graph:select(graph:truth(value), graph:constant(1), graph:constant(0)), "u8"

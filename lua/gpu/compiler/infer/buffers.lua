@@ -65,8 +65,7 @@ end
 local function field(graph, buffer, name)
   local element = buffer[1].element
   if name == "shape" or name == "strides" then
-    local list = name == "shape" and views.dimensions(buffer) or strides_of(graph, buffer)
-    return { kind = "shape", class = "shape of rank " .. #list, table.unpack(list) }
+    return views.shape(name == "shape" and views.dimensions(buffer) or strides_of(graph, buffer))
   elseif name == "type" then
     return graph:constant(element)
   elseif name == "dense" then
@@ -116,7 +115,7 @@ end
 ---@param value gpu.compiler.Value
 ---@return gpu.compiler.Value boolean
 local function fit_boolean(graph, origin, value)
-  local inner = value.kind == "optional" and (value.value or value.truthy) or value
+  local inner = Graph.unwrap(value)
   if inner.kind ~= "boolean" then
     local advice = numbers.is_number(inner) and "write 'x ~= 0'" or "store true or false"
     local format = "the bool buffer '%s' cannot hold a %s; %s"

@@ -5,7 +5,6 @@
 -- if neither the passes nor the launch can prove it, inference runs again with the operation's site
 -- among the `floated` ones, and the kernel's floats are doubles.
 
-local Graph = require "gpu.compiler.ir.graph"
 local mathematics = require "gpu.compiler.infer.mathematics"
 local numbers = require "gpu.compiler.infer.numbers"
 
@@ -112,17 +111,7 @@ end
 local functions = {}
 doubles.functions = functions
 
----@param graph gpu.compiler.Graph
----@param value? gpu.compiler.Value
----@return gpu.compiler.Value
-local function number(graph, value)
-  value = graph:present(value or Graph.NIL, "compute with")
-  if not numbers.is_number(value) then
-    local format = "bad argument to '%s' (number expected, got %s)"
-    graph:refuse(format, graph.builtin, Graph.type_of(value))
-  end
-  return value
-end
+local number = numbers.argument
 
 -- In f32 the result is an integer, since an index that is made of it would lose digits as a float.
 for _, direction in ipairs({ "floor", "ceil" }) do

@@ -164,7 +164,7 @@ function forms.flatten(graph, value, form, list)
       or false
   elseif form.kind == "optional" then
     list[#list + 1] = value and graph:truth(value) or false
-    list[#list + 1] = value and (value.is_nil or graph:constant(value.kind == "nil")) or false
+    list[#list + 1] = value and graph:is_nil(value) or false
     if form.value then
       forms.flatten(graph, value and payload(value), form.value, list)
     end

@@ -115,7 +115,7 @@ function iteration.head(graph, instruction, block)
     values, place = graph:call(iterator, { get(graph, a + 1), get(graph, a + 2) }), 1
   end
   local decider = values[place] or Graph.NIL
-  paths.branch(graph, decider.is_nil or graph:constant(decider.kind == "nil"), function(is_nil)
+  paths.branch(graph, graph:is_nil(decider), function(is_nil)
     if is_nil then
       local goes_on = range and range.walks ~= "list"
       return registers.leave(graph, assert(goes_on and block.target or block.target.next))

@@ -13,6 +13,7 @@ local mathematics = require "gpu.compiler.infer.mathematics"
 local options = require "gpu.compiler.infer.options"
 local outside = require "gpu.compiler.infer.outside"
 local paths = require "gpu.compiler.infer.paths"
+local set = require "gpu.source.set"
 local tables = require "gpu.compiler.infer.tables"
 local textures = require "gpu.compiler.infer.textures"
 
@@ -32,13 +33,8 @@ local ADVICE = {
 }
 
 ---These take a choice as it is. The others are called for each of its options.
-local TAKE_CHOICES = {}
-for name in
-  ([[assert error print tostring type select getmetatable ipairs string.format table.insert
-  table.pack table.sort]]):gmatch("%S+")
-do
-  TAKE_CHOICES[name] = true
-end
+local TAKE_CHOICES = set [[assert error print tostring type select getmetatable ipairs string.format
+  table.insert table.pack table.sort]]
 
 BASIC.unpack = lists["table.unpack"]
 BASIC["string.format"] = require "gpu.compiler.infer.formats"
@@ -198,11 +194,9 @@ end
 ---@param callee gpu.compiler.Value
 ---@param ... gpu.compiler.Value
 ---@return gpu.compiler.Value ... results
-local function call_for_option(graph, callee, ...)
+function library.call_for_option(graph, callee, ...)
   return table.unpack(graph:call(callee, { ... }))
 end
-
-library.call_for_option = call_for_option
 
 ---@param graph gpu.compiler.Graph
 ---@param callee gpu.compiler.Value
@@ -229,7 +223,7 @@ function library.call(graph, callee, arguments)
   for index, value in ipairs(not TAKE_CHOICES[name] and arguments or {}) do
     if (value.value or value).kind == "choice" then
       arguments[index] = graph:present(value, "compute with")
-      return { paths.each_option(graph, call_for_option, callee, table.unpack(arguments)) }
+      return { paths.each_option(graph, library.call_for_option, callee, table.unpack(arguments)) }
     end
   end
   return { builtin(graph, table.unpack(arguments)) }

@@ -6,20 +6,7 @@ local numbers = require "gpu.compiler.infer.numbers"
 ---@type table<string, gpu.compiler.Builtin>
 local functions = {}
 
----@param graph gpu.compiler.Graph
----@param value? gpu.compiler.Value
----@return gpu.compiler.Value
-local function number(graph, value)
-  value = graph:present(value or Graph.NIL, "compute with")
-  if not numbers.is_number(value) then
-    graph:refuse(
-      "bad argument to '%s' (number expected, got %s)",
-      graph.builtin,
-      Graph.type_of(value)
-    )
-  end
-  return value
-end
+local number = numbers.argument
 
 ---@param graph gpu.compiler.Graph
 ---@param value? gpu.compiler.Value

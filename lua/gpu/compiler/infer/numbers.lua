@@ -1,5 +1,7 @@
 -- Lua's arithmetic on integers and floats.
 
+local Graph = require "gpu.compiler.ir.graph"
+
 local numbers = {}
 
 numbers.DIGITS = { f32 = 1 << 24, f64 = 1 << 53 } -- floats hold every integer up to these
@@ -29,6 +31,18 @@ numbers.BITWISE = { band = true, bor = true, bxor = true, shl = true, shr = true
 ---@return boolean
 function numbers.is_number(value)
   return value.kind == "integer" or value.kind == "float"
+end
+
+---@param graph gpu.compiler.Graph
+---@param value? gpu.compiler.Value given to the built-in that is being called
+---@return gpu.compiler.Value number
+function numbers.argument(graph, value)
+  value = graph:present(value or Graph.NIL, "compute with")
+  if not numbers.is_number(value) then
+    local format = "bad argument to '%s' (number expected, got %s)"
+    graph:refuse(format, graph.builtin, Graph.type_of(value))
+  end
+  return value
 end
 
 ---@param graph gpu.compiler.Graph

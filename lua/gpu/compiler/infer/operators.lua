@@ -163,12 +163,9 @@ local function equal(graph, a, b)
   if a.kind ~= "optional" and paths.find_choice(a, b) then
     return equal_to_choice(graph, a.tag and a or b, a.tag and b or a, equal)
   elseif a.kind == "optional" then
-    local both_nil = graph:both(a.is_nil, b.is_nil or graph:constant(b.kind == "nil"))
+    local both_nil = graph:both(a.is_nil, graph:is_nil(b))
     local a_false = graph:both(graph:negate(a.truthy), graph:negate(a.is_nil))
-    local b_false = graph:both(
-      graph:negate(graph:truth(b)),
-      graph:negate(b.is_nil or graph:constant(b.kind == "nil"))
-    )
+    local b_false = graph:both(graph:negate(graph:truth(b)), graph:negate(graph:is_nil(b)))
     local absent = graph:select(a.is_nil, both_nil, graph:both(a_false, b_false))
     local other = b.kind ~= "optional" and b or b.value
     if not a.value or not other or other.kind == "nil" then

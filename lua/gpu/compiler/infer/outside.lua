@@ -105,10 +105,10 @@ function outside.optional(graph, inside, value, ...)
   if value.kind == "nil" or inside.constant == true then
     return value
   end
-  local is_nil = graph:negate(value.is_nil or graph:constant(false))
+  local is_there = graph:negate(graph:is_nil(value))
   local made = { kind = "optional", inside = inside, why = { ... } }
   made.truthy = graph:both(inside, graph:truth(value))
-  made.is_nil = graph:negate(graph:both(inside, is_nil))
+  made.is_nil = graph:negate(graph:both(inside, is_there))
   made.value = value.kind == "boolean" and graph:constant(true) or value
   if value.kind == "optional" then
     made.value = value.value

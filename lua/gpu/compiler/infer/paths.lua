@@ -1,6 +1,7 @@
 -- Splitting the current path: on a condition, or on which option a choice has.
 
 local Graph = require "gpu.compiler.ir.graph"
+local forms = require "gpu.compiler.infer.forms"
 local merge = require "gpu.compiler.infer.merge"
 local options = require "gpu.compiler.infer.options"
 local registers = require "gpu.compiler.infer.registers"
@@ -47,16 +48,6 @@ function paths.branch(graph, condition, follow)
     learn(graph, condition, outcome)
     follow(outcome)
   end
-end
-
----@param slots table<integer, gpu.compiler.Value>
----@return table<integer, gpu.compiler.Value>
-local function copy(slots)
-  local made = {}
-  for slot, value in pairs(slots) do
-    made[slot] = value
-  end
-  return made
 end
 
 ---What one case has led to.
@@ -129,7 +120,7 @@ local function split(graph, count, test, action)
     paths.branch(graph, case < count and test(case) or graph:constant(true), function(holds)
       goes_on = not holds
       if holds then
-        graph.slots = copy(slots)
+        graph.slots = forms.with(slots, {})
         outcomes[#outcomes + 1] = run_case(graph, function()
           return action(case)
         end)

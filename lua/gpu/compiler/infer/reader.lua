@@ -196,18 +196,27 @@ function Reader:buffer(read)
   return views.strided(pointer, span, pointer.start, dimensions, strides, name)
 end
 
+---@param read gpu.compiler.Read of a texture or a shape
+---@param stem string of their names
+---@return gpu.compiler.Value[] sizes
+function Reader:dimensions(read, stem)
+  local rank, sizes = read.sample.rank, {}
+  for d = 1, rank do
+    sizes[d] = self:size(self:word(read, "word", rank) + d - 1, stem .. d)
+  end
+  return sizes
+end
+
 ---@param read gpu.compiler.Read
 ---@return gpu.compiler.Value
 function Reader:texture(read)
-  local object, name, dimensions = read.sample, read.name, {}
+  local object, name = read.sample, read.name
   if object.problem then
     self.graph:refuse("the texture '%s' %s", name, object.problem)
   end
   read.pointer = { kind = "pointer", op = "memory", element = object.type, space = "global" }
   read.pointer.read, read.pointer.name, read.pointer.texture = read, name, object
-  for d = 1, object.rank do
-    dimensions[d] = self:size(self:word(read, "word", object.rank) + d - 1, name .. "_size" .. d)
-  end
+  local dimensions = self:dimensions(read, name .. "_size")
   table.insert(self.buffers, read)
   return { kind = "texture", read = read, dimensions = dimensions, origin = name }
 end
@@ -330,11 +339,7 @@ function Reader:value(read, record)
   elseif class == "texture" and not record then
     value = self:texture(read)
   elseif class == "shape" and not record then
-    local rank = read.sample.rank
-    value = { kind = "shape", class = "shape of rank " .. rank }
-    for d = 1, rank do
-      value[d] = self:size(self:word(read, "word", rank) + d - 1, read.name .. d)
-    end
+    value = views.shape(self:dimensions(read, read.name))
   else
     local format = "a kernel cannot read '%s', a %s; use numbers, booleans, buffers or tables"
     graph:refuse(format, read.name, read.sample.name or class .. " inside a list")

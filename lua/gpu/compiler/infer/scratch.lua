@@ -6,6 +6,7 @@
 -- region of those. Its `top` is its last element, and nothing above that has been cleared.
 
 local Graph = require "gpu.compiler.ir.graph"
+local elements = require "gpu.compiler.ir.elements"
 local forms = require "gpu.compiler.infer.forms"
 local numbers = require "gpu.compiler.infer.numbers"
 local outside = require "gpu.compiler.infer.outside"
@@ -15,9 +16,8 @@ local tables = require "gpu.compiler.infer.tables"
 
 local scratch = {}
 
-scratch.CAPACITY = 256
-
-local REGION, TOP, ROOM = Graph.HIDDEN.region, Graph.HIDDEN.top, scratch.CAPACITY + 1
+local REGION, TOP = Graph.HIDDEN.region, Graph.HIDDEN.top
+local ROOM = 257 -- for the indices 0 to 256
 local MOST_BYTES = 65536 -- of all the lists of one item
 
 ---@class gpu.compiler.Pool
@@ -39,8 +39,7 @@ local function array_of(graph, pool, place, kind)
     local count = pool.regions * ROOM
     arrays[place] = { kind = "pointer", op = "private", space = "private", name = "list" }
     arrays[place].element, arrays[place].length = element, count
-    graph.private_bytes = graph.private_bytes
-      + count * (element == "bool" and 1 or element == "f32" and 4 or 8)
+    graph.private_bytes = graph.private_bytes + count * elements[element].size
     if graph.private_bytes > MOST_BYTES then
       graph:refuse("the lists of one item take more than %d bytes; use a buffer", MOST_BYTES)
     end
@@ -236,7 +235,7 @@ function scratch.set(graph, list, key, value)
   if check then
     check.guards_all = true
   end
-  local is_nil = value.is_nil or graph:constant(value.kind == "nil")
+  local is_nil = graph:is_nil(value)
   if is_nil.constant ~= true then
     store_element(graph, list, index, value)
     tables.share(graph, { value }, list.pool)

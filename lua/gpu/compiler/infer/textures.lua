@@ -2,6 +2,7 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local numbers = require "gpu.compiler.infer.numbers"
+local views = require "gpu.compiler.infer.views"
 
 local textures = {}
 
@@ -18,11 +19,7 @@ function textures.get(graph, texture, key)
   if name == "sample" then
     return { kind = "builtin", builtin = "texture:sample", origin = name }
   elseif name == "shape" then
-    return {
-      kind = "shape",
-      class = "shape of rank " .. object.rank,
-      table.unpack(texture.dimensions),
-    }
+    return views.shape(texture.dimensions)
   elseif not texts[name] then
     local format =
       "a texture has only sample, shape, type, filter and edge in a kernel; use %s:sample(y, x)"

@@ -42,6 +42,12 @@ function views.strided(pointer, span, start, dimensions, strides, name)
   return table.move(strides, 1, #strides, #view + 1, view)
 end
 
+---@param list gpu.compiler.Value[] an integer for each dimension
+---@return gpu.compiler.Value shape
+function views.shape(list)
+  return { kind = "shape", class = "shape of rank " .. #list, table.unpack(list) }
+end
+
 ---@param view gpu.compiler.Value
 ---@return integer
 function views.rank(view)

@@ -113,6 +113,18 @@ function Graph:truth(value)
 end
 
 ---@param value gpu.compiler.Value
+---@return gpu.compiler.Value boolean
+function Graph:is_nil(value)
+  return value.is_nil or self:constant(value.kind == "nil")
+end
+
+---@param value gpu.compiler.Value
+---@return gpu.compiler.Value inner what it holds if it is an optional; a boolean if that is nothing
+function Graph.unwrap(value)
+  return value.kind == "optional" and (value.value or value.truthy) or value
+end
+
+---@param value gpu.compiler.Value
 ---@return string name of its type in Lua's words
 function Graph.type_of(value)
   value = value.callable or value.options and value.options[1] or value

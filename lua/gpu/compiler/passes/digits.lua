@@ -4,6 +4,7 @@
 
 local numbers = require "gpu.compiler.infer.numbers"
 local ranges = require "gpu.compiler.passes.ranges"
+local set = require "gpu.source.set"
 
 ---How large a number that comes from integers can be. One from a buffer can be anything. The others
 ---are about `scale * n ^ degree` at most, where the launch's `words` are below n.
@@ -15,10 +16,7 @@ local ranges = require "gpu.compiler.passes.ranges"
 
 local LIMIT = numbers.DIGITS.f32
 local SUMS, COMPARISONS = { add = true, sub = true }, { eq = true, lt = true, le = true }
-local KEPT = { add = true, sub = true }
-for name in ("to_float negate abs fabs floor ceil trunc min max select phi"):gmatch("%S+") do
-  KEPT[name] = true
-end
+local KEPT = set "add sub to_float negate abs fabs floor ceil trunc min max select phi"
 
 ---@param value gpu.compiler.Value
 ---@param known table<gpu.compiler.Value, gpu.compiler.Magnitude>

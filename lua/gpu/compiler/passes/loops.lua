@@ -6,13 +6,11 @@
 
 local Graph = require "gpu.compiler.ir.graph"
 local operations = require "gpu.compiler.ir.operations"
+local set = require "gpu.source.set"
 
 local LONG_FUNCTIONS = { sin = true, cos = true, tan = true }
 local FEW_STEPS, CHEAP_FOR_EACH_CALL = 4, 8
-local CHEAP = {}
-for op in ("counter advance continues add sub mul to_float position lt le between"):gmatch("%S+") do
-  CHEAP[op] = true
-end
+local CHEAP = set "counter advance continues add sub mul to_float position lt le between"
 
 ---@param blocks gpu.compiler.Node[]
 ---@param is_source fun(value: gpu.compiler.Value): boolean
