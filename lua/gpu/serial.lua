@@ -2,6 +2,9 @@
 
 local serial = {}
 
+---By the tag of a string, an integer and a float.
+local FORMATS = { s = "<s4", i = "<i8", f = "<d" }
+
 ---@param a string|integer
 ---@param b string|integer
 ---@return boolean
@@ -31,7 +34,7 @@ local function write(value, parts)
     parts[#parts + 1] = value and "1" or "0"
   else
     local tag = kind:sub(1, 1)
-    parts[#parts + 1] = tag .. string.pack(({ s = "<s4", i = "<i8", f = "<d" })[tag], value)
+    parts[#parts + 1] = tag .. string.pack(FORMATS[tag], value)
   end
 end
 
@@ -52,7 +55,7 @@ local function read(bytes, position)
   if tag == "0" or tag == "1" then
     return tag == "1", after
   elseif tag ~= "t" then
-    return string.unpack(({ s = "<s4", i = "<i8", f = "<d" })[tag], bytes, after)
+    return string.unpack(FORMATS[tag], bytes, after)
   end
   local value, count = {}, string.unpack("<I4", bytes, after)
   after = after + 4

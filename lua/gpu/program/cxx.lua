@@ -233,13 +233,10 @@ function cxx.translate(self)
     error(translation, 0)
   end
 
-  local names, known = {}, {}
+  -- Asking the compiler for types takes a tenth of its time, so it is asked only where it must be.
+  local names, known, asks = {}, {}, false
   for index, kernel in ipairs(translation.kernels) do
     names[index], known[index] = kernel.symbol, signatures.plain_parameters(kernel)
-  end
-  -- Asking the compiler for types takes a tenth of its time, so it is asked only where it must be.
-  local asks = false
-  for index = 1, #names do
     asks = asks or not known[index]
   end
   -- From 12.4 on, NVRTC can leave out its runtime's declarations, and so start sooner.

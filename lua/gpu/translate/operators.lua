@@ -128,10 +128,9 @@ end
 function Unit:unary(operator, operand)
   operand = self:load(operand)
   local type, number = operand.type, operand.constant
-  if not type.lanes and (operator ~= "!" or type.kind ~= "pointer") then
+  local fits = type.lanes or operator == "!" and type.kind == "pointer"
+  if not fits or operator == "~" and type.float then
     self:fail("invalid operand to '%s' (%s)", operator, type.name)
-  elseif operator == "~" and type.float then
-    self:fail("invalid operand to '~' (%s)", type.name)
   elseif type.kind == "vector" and operator == "!" then
     return self:lanewise("-(int)!$1", types.truth(type), { operand }, true)
   elseif type.kind == "vector" then

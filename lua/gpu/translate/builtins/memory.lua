@@ -151,6 +151,7 @@ end
 
 ---@type table<string, gpu.translate.Builtin>
 local NAMED = {
+  __gpu_float_atomic_add = add_float,
   async_work_group_copy = group_copy(false),
   async_work_group_strided_copy = group_copy(true),
 }
@@ -169,9 +170,6 @@ end
 ---@param name string
 ---@return gpu.translate.Builtin?
 return function(name)
-  if name == "__gpu_float_atomic_add" then
-    return add_float
-  end
   local operation = name:match("^atomic_(%l+)$") or name:match("^atom_(%l+)$")
   return ATOMICS[operation] and atomic(operation) or NAMED[name] or vector_access(name)
 end
