@@ -73,7 +73,8 @@ int gpu_order(long a, real b) {
 }
 
 // OpenCL lets a float quotient be 2.5 ulp off; one step of refinement makes 6 / 3 exactly 2. A
-// large step comes from a denormal that the device has flushed.
+// large step comes from a denormal that the device has flushed. Only the operations' kernels
+// define GROUP, their count of items in a group.
 real gpu_quotient(real a, real b) {
   real quotient = a / b;
 #if !defined(__GPU_TRANSLATED__) && GROUP > 1

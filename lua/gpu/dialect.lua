@@ -1,5 +1,5 @@
--- Rewrites a family for LuaJIT, which has no `//` and no bitwise operators. Each becomes a call of
--- a function of src/lua/planner/lacking.c. Every token stays on its line.
+-- Rewrites a file of lua/gpu/array/ for LuaJIT, which has no `//` and no bitwise operators. Each
+-- becomes a call of a function of src/lua/planner/lacking.c. Every token stays on its line.
 
 local dialect = {}
 

@@ -65,7 +65,7 @@ function json.encode(value)
   return write(value, "")
 end
 
----@class gpu.doctor.JsonReader
+---@class gpu.json.Reader
 ---@field text string
 ---@field at integer
 local Reader = {}

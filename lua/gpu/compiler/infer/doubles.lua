@@ -93,7 +93,7 @@ end
 ---@param graph gpu.compiler.Graph
 ---@param value gpu.compiler.Value an element that has been read
 ---@param element string
----@param guard? gpu.compiler.Value whether it has
+---@param guard? gpu.compiler.Value whether the read was inside the buffer
 function doubles.check_element(graph, value, element, guard)
   if graph.floated and (element == "i64" or element == "u64") then
     local fits = graph:between(value, element == "u64" and 0 or -(1 << 53), graph:constant(1 << 53))

@@ -253,6 +253,7 @@ function forms.choose(graph, condition, yes, no)
   end)
 end
 
+---Makes a changed copy, by adding to `changes` each field of the value that it lacks.
 ---@param value gpu.compiler.Value
 ---@param changes table
 ---@return gpu.compiler.Value

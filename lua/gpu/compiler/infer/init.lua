@@ -321,8 +321,8 @@ local function relent(graph, waiting)
   return added
 end
 
----What only a nil can reach may make no sense, and the read that gives it then stays an error. To
----find that read among several, half of them wait for a later run.
+---Once a read gives nil, the code that only nil reaches may be refused. That read must then go back
+---to failing at once. To find it among several, half of them wait for a later run.
 ---@param graph gpu.compiler.Graph
 ---@param added string[] the sites that have last become lenient, of which it takes some
 ---@param waiting string[]

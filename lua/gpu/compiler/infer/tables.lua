@@ -98,7 +98,7 @@ end
 ---@param graph gpu.compiler.Graph
 ---@param wanted fun(table: gpu.compiler.Value): boolean
 ---@param enters? gpu.compiler.Filter
----@return gpu.compiler.Value[] tables among the registers, each once, in an order of no chance
+---@return gpu.compiler.Value[] tables among the registers, each once, oldest first
 function tables.find(graph, wanted, enters)
   local found, seen = {}, {}
   nesting.map_slots(graph.slots, function(other)

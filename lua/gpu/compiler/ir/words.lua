@@ -1,3 +1,6 @@
+-- The fixed places among a launch's words. `size` and `group` have one for each dimension, and the
+-- reads take those from `first_free` on. src/lua/kernel/plan.h has the same numbers.
+
 return {
   size = 0,
   group = 8,

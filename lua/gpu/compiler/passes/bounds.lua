@@ -21,13 +21,14 @@ local ranges = require "gpu.compiler.passes.ranges"
 ---@field outgrown table<string, true>[] of tables that a loop may write past
 ---@field unused string[] of reads that may be outside, and whose results may not be used
 ---@field floated string[] of operations whose integers may outgrow a double
----@field renumbers boolean a doubt has led to those, so the claims may then have other numbers
+---@field renumbers boolean a broken claim led to those, so the next run may number claims anew
 
 local ARITHMETIC =
   { add = true, sub = true, mul = true, idiv = true, mod = true, min = true, max = true }
 local NEAR, EXACT = 1 << 16, 1 << 52
 local MOST_STEPS = 1000
-local MOST_VISITS, MOST_IN_ALL = 200, 20000 -- of values: for one check, and for all that run out
+-- How many values one check may visit, and how many all the checks that pass that limit may.
+local MOST_VISITS, MOST_IN_ALL = 200, 20000
 
 local Bounds = {}
 Bounds.__index = Bounds
@@ -227,6 +228,7 @@ function Bounds:size_shared(graph, pointer)
   pointer.bound = self:place(count)
 end
 
+---Doubts every claim.
 local ALL = setmetatable({}, {
   __index = function()
     return true

@@ -110,7 +110,7 @@ end
 ---@param name string
 ---@return gpu.translate.Builtin?
 local function vector_access(name)
-  local verb, form, width, mode = name:match("^v(load)(%D*)(%d*)()$")
+  local mode, verb, form, width = "", name:match("^v(load)(%D*)(%d*)$")
   if not verb then
     local stem = name:gsub("_rt[ezpn]$", "")
     verb, form, width = stem:match("^v(store)(%D*)(%d*)$")
