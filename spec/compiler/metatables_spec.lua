@@ -62,6 +62,33 @@ devices.each(function(device)
     end)()
   end)
 
+  it("calls __newindex for just the elements that a table lacks", function()
+    local doubling, wrapper, closed = {}, {}, { __newindex = {} }
+    function doubling.__newindex(t, k, v)
+      rawset(t, k, 2 * v)
+    end
+    function wrapper.__newindex(t, k, v)
+      t.inner[k] = v + 1
+    end
+    local function f(i, out)
+      local empty, pair = setmetatable({}, doubling), setmetatable({ 1, 2 }, doubling)
+      local wrapped, grown = setmetatable({ inner = { 0, 0, 0 } }, wrapper), {}
+      local full = setmetatable({ 0, 0, 0 }, closed)
+      for k = 2, i do
+        grown[k - 1] = k
+      end
+      setmetatable(grown, doubling)
+      empty[i], pair[i], wrapped[i], grown[1], full[i] = i, i, i, 7, i
+      out[i] = { empty[i], pair[i], wrapped.inner[i], grown[1], full[i] }
+    end
+    local expected, out = {}, device:buffer("i32", 3, 5)
+    for i = 1, 3 do
+      f(i, expected)
+    end
+    device:kernel(f)(3, out)
+    assert.same(expected, out:totable())
+  end)
+
   it("asks an environment's __index function at each launch", function()
     local globals = { settings = { scale = 2 }, math = math }
     local function define(body)

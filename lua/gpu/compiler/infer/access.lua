@@ -297,6 +297,36 @@ local function assign_row(graph, row, list)
   end
 end
 
+---The handler runs only for a key that the table lacks. Of an element that a variable indexes, or
+---one of a scratch list, only the device knows that.
+---@param graph gpu.compiler.Graph
+---@param object gpu.compiler.Value a table of the kernel's
+---@param key gpu.compiler.Value
+---@param value gpu.compiler.Value
+---@param handler gpu.compiler.Value its `__newindex`
+local function set_through(graph, object, key, value, handler)
+  local is_fixed = key.op == "constant" and not (object.pool and numbers.is_number(key))
+  local old = is_fixed and (object.fields[key.constant] or Graph.NIL)
+    or access.raw_get(graph, object, key, true)
+  local refusal = "a kernel cannot follow this __newindex; give the table the field when it is made"
+  local function assign(is_absent)
+    if not is_absent then
+      access.raw_set(graph, object, key, value)
+    elseif handler.kind == "function" then
+      graph:call(handler, { object, key, value })
+    else
+      graph:refuse(refusal)
+    end
+  end
+  if old.kind ~= "optional" then
+    assign(old.kind == "nil")
+  elseif is_fixed then
+    graph:refuse(refusal)
+  else
+    paths.either(graph, old.is_nil, assign)
+  end
+end
+
 ---@param graph gpu.compiler.Graph
 ---@param object gpu.compiler.Value
 ---@param key gpu.compiler.Value
@@ -314,18 +344,11 @@ function access.set(graph, object, key, value)
   elseif Graph.type_of(object) ~= "table" then
     graph:misuse("assign to a field of", object)
   end
-  local old = object.kind == "table"
-    and key.op == "constant"
-    and (object.fields[key.constant] or Graph.NIL)
-  local handler = old
-    and (old.kind == "nil" or old.kind == "optional")
-    and access.metamethod(graph, object, "__newindex")
-  if not handler then
-    access.raw_set(graph, object, key, value)
-  elseif old and old.kind == "nil" and handler.kind == "function" then
-    graph:call(handler, { object, key, value })
+  local handler = object.kind == "table" and access.metamethod(graph, object, "__newindex")
+  if handler then
+    set_through(graph, object, key, value, handler)
   else
-    graph:refuse("a kernel cannot follow this __newindex; give the table the field when it is made")
+    access.raw_set(graph, object, key, value)
   end
 end
 
