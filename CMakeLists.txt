@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(gpu VERSION 0.1.0 LANGUAGES C)
+project(gpu VERSION 0.2.0 LANGUAGES C)
 
 option(GPU_LIBRARIES "Build and install libluagpu, for programs that embed Lua" ON)
 option(GPU_TESTS "Build the programs and libraries that the specs use" OFF)

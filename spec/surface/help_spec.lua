@@ -82,6 +82,8 @@ describe("gpu.help", function()
       ["gpu.device().range"] = "gpu.range(",
       ["gpu.kernel(function() end)"] = "gpu.LuaKernel\n",
       ["gpu.event().since"] = "event:since(",
+      ["gpu.cluster()"] = "gpu.Cluster\n",
+      ["gpu.cluster().reduce"] = "cluster:reduce(",
     }
     check.raises("a name, or a function or object of gpu expected, got function", gpu.help, print)
   end)

@@ -4,7 +4,8 @@
 
 #include "backend/task.h"
 
-/* Loads LAPACK and gives its file, or fails with `not supported` and the package to install. */
+/* Loads LAPACK, or fails with `not supported` and the package to install. Unless `path` is NULL, it
+ * gets the library's file. */
 bool gpu_lapack_find(char path[GPU_PATH_SIZE], gpu_error *error);
 
 /* Does a task whose handles are addresses of the CPU, and that has neither info nor work space.

@@ -43,6 +43,14 @@ static void name_subject(lua_State *L, const gpu_state *state) {
     if (lua_getfield(L, -1, "__index") == LUA_TFUNCTION) lua_getupvalue(L, -1, 2);
     look_in(L, types[i].prefix);
   }
+  if (gpu_lua_push_slot(L, state, GPU_SLOT_CLUSTER) == LUA_TTABLE && lua_getmetatable(L, -1)) {
+    lua_getfield(L, -1, "__index");
+    look_in(L, "cluster:");
+    if (lua_rawequal(L, -2, SUBJECT)) {
+      lua_pushliteral(L, "gpu.Cluster");
+      lua_replace(L, NAME);
+    }
+  }
   lua_getfield(L, lua_upvalueindex(2), "group");
   look_in(L, "gpu.group.");
   lua_getfield(L, lua_upvalueindex(2), "atomic");

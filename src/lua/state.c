@@ -190,6 +190,12 @@ const char *gpu_lua_check_text(lua_State *L, int index) {
   return text;
 }
 
+void gpu_lua_make_weak(lua_State *L, const char *mode) {
+  lua_createtable(L, 0, 1);
+  gpu_lua_set_text(L, "__mode", mode);
+  lua_setmetatable(L, -2);
+}
+
 bool gpu_lua_get_flag(lua_State *L, const char *key) {
   lua_getfield(L, -1, key);
   bool value = lua_toboolean(L, -1);

@@ -167,6 +167,9 @@ const char *gpu_lua_check_text(lua_State *L, int index);
 
 void gpu_lua_log(lua_State *L, const gpu_state *state, gpu_log_level level, const char *message);
 
+/* For the table on top. `mode` is as for __mode. */
+void gpu_lua_make_weak(lua_State *L, const char *mode);
+
 /* These read a field of the table on top. A choice is the place of the field's text among `names`,
  * or else of the NULL that ends them. */
 bool gpu_lua_get_flag(lua_State *L, const char *key);

@@ -4,7 +4,7 @@
 ---@class gpu
 local gpu = {}
 
----The version, such as `"gpu 0.1.0"`.
+---The version, such as `"gpu 0.2.0"`.
 ---@type string
 gpu._VERSION = nil
 

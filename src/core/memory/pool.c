@@ -9,15 +9,15 @@
 
 #define LEAST_SLACK ((uint64_t)64 << 20)
 #define FEW 4
-#define AMPLE ((uint64_t)512 << 20) /* a GPU takes about as long to fill it as a collection takes  \
-                                     */
-#define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
+#define AMPLE                                                                                      \
+  ((uint64_t)512 << 20) /* a GPU takes about as long to fill it as a collection takes              \
+                         */
+#define CANDIDATES 8    /* cached blocks among which one is sought that no other stream is using */
 #define IMAGE_CANDIDATES 64
-#define LEAST_IMAGE                                                                                \
-  16384 /* what an image counts for, so that its objects in the driver do not pile up */
+/* What an image counts for, so that its objects in the driver do not pile up. */
+#define LEAST_IMAGE 16384
 
-/* Releases cached blocks, images and then the largest first, until at most `keep` bytes are left.
- */
+/* Releases cached images, and then the largest blocks, until at most `keep` bytes are left. */
 static bool shrink(gpu_context *context, gpu_pool *pool, uint64_t keep, gpu_error *error) {
   /* Releasing needs a wait, so it is left until the recording is over. */
   if (pool->cached <= keep || gpu_session_recording(context->session)) return true;
@@ -52,8 +52,7 @@ static uint64_t held(const gpu_context *context) {
   return in_use(context) + context->pool.cached + context->pinned_pool.cached;
 }
 
-/* What the limits leave of `measure`: the setting on this device, and the host's on all together.
- */
+/* What is left of `measure` under this device's limit, and under the host's on all together. */
 static uint64_t room(const gpu_context *context, uint64_t (*measure)(const gpu_context *)) {
   const gpu_session *session = context->session;
   uint64_t left = UINT64_MAX, own = measure(context), all = 0;

@@ -30,7 +30,7 @@ gpu_buffer *gpu_lua_push_buffer(lua_State *L, gpu_state *state, gpu_context *con
   if (!gpu_layout_bytes(layout, &buffer->bytes))
     gpu_lua_fail(L, GPU_OUT_OF_MEMORY, "the size in bytes overflows");
   gpu_pool *pool = pinned ? &context->pinned_pool : &context->pool;
-  if (gpu_pool_under_pressure(pool, buffer->bytes, 0)) relieve(L, context, pool, buffer->bytes);
+  gpu_lua_relieve(L, context, pool, buffer->bytes);
   bool holding = gpu_lua_is_holding(state);
   bool unborn = holding && !pinned && buffer->bytes <= context->device->max_allocation;
   gpu_error error;

@@ -5,7 +5,6 @@
 #include "lua/buffer/reach.h"
 #include "lua/buffer/tape.h"
 #include "lua/held.h"
-#include "lua/kernel/call.h"
 
 #include <math.h>
 

@@ -127,11 +127,6 @@ static int overlap(lua_State *L) {
   return 1;
 }
 
-static int check_writable(lua_State *L) {
-  gpu_lua_check_writable(L, buffer_at(L, 1));
-  return 0;
-}
-
 static int check_work(lua_State *L) {
   gpu_lua_check_work(L, gpu_lua_state(L), lua_tonumber(L, 1));
   return 0;
@@ -280,7 +275,6 @@ int gpu_primitives_open(lua_State *L) {
                                  {"check_work", check_work},
                                  {"check_steps", check_steps},
                                  {"overlap", overlap},
-                                 {"check_writable", check_writable},
                                  {"check_may_read", check_may_read},
                                  {"read_last", read_last},
                                  {"kernels", open_kernels},

@@ -5,9 +5,3 @@ void gpu_lua_push_variant(lua_State *L, const gpu_plan *plan) {
   lua_rawgetp(L, -1, plan);
   lua_replace(L, -2);
 }
-
-void gpu_lua_make_weak(lua_State *L, const char *mode) {
-  lua_createtable(L, 0, 1);
-  gpu_lua_set_text(L, "__mode", mode);
-  lua_setmetatable(L, -2);
-}

@@ -35,7 +35,4 @@ typedef struct {
 /* One of the plans of the kernel at GPU_CALL_KERNEL. */
 void gpu_lua_push_variant(lua_State *L, const gpu_plan *plan);
 
-/* For the table on top. `mode` is as for __mode. */
-void gpu_lua_make_weak(lua_State *L, const char *mode);
-
 #endif

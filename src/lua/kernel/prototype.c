@@ -1,7 +1,5 @@
 #include "lua/kernel/prototype.h"
 
-#include "lua/kernel/call.h"
-
 #define MOST_KEPT 1024
 
 /* The state's table has closures as its weak keys, and dumps, which stay since they are strings. */
