@@ -181,6 +181,7 @@ typedef struct {
   bool offset_arguments;   /* a kernel's memory argument may have an offset; else see `slice` */
   bool pinned_arguments;   /* a kernel can take pinned memory */
   bool instant_allocation; /* `allocate` queues nothing in the stream */
+  bool wide_fills;         /* `fill` takes one command for any pattern, and not only for 4 bytes */
   bool timed_streams;      /* every stream can time its events; else only one made `timed` */
   bool opencl_c;           /* its compiler takes OpenCL C; else CUDA C++ */
   bool gl_order;           /* `gl_copy` keeps its place among OpenGL's commands; else both wait */

@@ -14,14 +14,14 @@ function copies.as_bits(buffer)
   return primitives.view(buffer, shape, strides, 0, types.bits[buffer.type])
 end
 
----A view keeps its memory from the pool, so these are let go at once.
----@param name string
+local SAME = "function(x) return x end"
+
+---A view keeps its memory from the pool, so this lets go of its own at once.
 ---@param target gpu.Buffer
----@param source gpu.Buffer|integer
-local function move(name, target, source)
+---@param word integer
+local function fill(target, word)
   local bits = copies.as_bits(target)
-  local rule = rules.get(name, "function(x) return x end", bits.type, { bits.type })
-  primitives.apply(rule, bits, source)
+  primitives.apply(rules.get("fill", SAME, bits.type, { bits.type }), bits, word)
   bits:free()
 end
 
@@ -29,10 +29,10 @@ end
 ---@param ... integer the bits of an element: one word, or two for a `c128`
 function copies.fill(target, ...)
   if target.type ~= "c128" then
-    return move("fill", target, (...))
+    return fill(target, (...))
   end
   for index, part in next, { target:real(), target:imag() } do
-    move("fill", part, (select(index, ...)))
+    fill(part, (select(index, ...)))
     part:free()
   end
 end
@@ -73,7 +73,7 @@ end
 ---@return function routine
 local function prepare_copy(target, source, given)
   local bits, shape, steps = types.bits[source.type], primitives.layout(target)
-  local rule = rules.get("copy", "function(x) return x end", bits, { bits })
+  local rule = rules.get("copy", SAME, bits, { bits })
   local strides = given and { table.unpack(given) } or select(2, primitives.layout(source))
   return function(to, from)
     to, from =

@@ -37,7 +37,7 @@ static bool load_drivers(const char *const *sources, gpu_records *notes, gpu_lis
 }
 
 const gpu_backend gpu_opencl = {.name = "opencl",
-                                .has = {.opencl_c = true},
+                                .has = {.wide_fills = true, .opencl_c = true},
                                 .load = load,
                                 .load_drivers = load_drivers,
                                 .properties = gpu_opencl_properties,

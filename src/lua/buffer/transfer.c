@@ -115,11 +115,20 @@ void gpu_lua_upload(lua_State *L, gpu_state *state, int to, const void *from) {
   }
 }
 
+/* Without wide fills, a driver needs one copy for each doubling of the filled part. */
+static bool fills_slowly(const gpu_state *state, const gpu_buffer *target, const char *pattern,
+                         size_t size) {
+  return size > 4 && memcmp(pattern, pattern + 4, size - 4) != 0 && target->bytes > 4 * size &&
+         !target->block->context->backend->has.wide_fills &&
+         !gpu_session_in_finalizer(&state->session) && gpu_buffer_takes_kernels(target);
+}
+
 void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, size_t size) {
   const gpu_buffer *target = gpu_lua_check_buffer(L, state, to);
   gpu_lua_check_writable(L, target);
   gpu_error error;
-  if (!target->strided && !is_worth_holding(state, target)) {
+  if (!target->strided && !is_worth_holding(state, target) &&
+      !fills_slowly(state, target, pattern, size)) {
     if (!gpu_fill(gpu_lua_range(L, state, to), pattern, size, &error)) gpu_lua_raise(L, &error);
   } else if (gpu_buffer_takes_kernels(target)) {
     lua_Integer words[2] = {0};
