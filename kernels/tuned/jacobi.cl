@@ -7,7 +7,9 @@
 
 #define MOST_SWEEPS 60 // it converges quadratically, and takes about eight
 #define NEGLIGIBLE (BITS == 32 ? (C)0x1p-26f : (C)0x1p-55f) // where the largest element is about 1
-#define AT(row, column) (base + ((column) << (pair_shift + 1)) + (row))
+// Every other column is turned by half its length, so that two neighbours lie in different banks.
+#define AT(row, column)                                                                            \
+  (base + ((column) << (pair_shift + 1)) + ((row) ^ ((column)&1) << pair_shift))
 
 // One seat of a round-robin tournament. The last player keeps the second seat of the first pair.
 INLINE int seat(int pair, int second, int round, int players) {
@@ -68,12 +70,12 @@ KERNEL eigh(global Z *a, ulong a_start, global C *values, ulong values_start, ul
           tangent = 1 / (gap + copysign(sqrt(gap * gap + squared), gap));
           atomic_max(&last_busy, sweep);
         }
-        C cosine = 1 / sqrt(1 + tangent * tangent * squared);
+        C cosine = rsqrt(1 + tangent * tangent * squared);
         cosines[item] = cosine, sines[item] = between * (tangent * cosine);
         moves[item] = tangent * squared;
       }
       SYNC();
-      if (present) {
+      if (present && (moves[first + down] != 0 || moves[first + across] != 0)) {
         int r = seat(across, 0, round, players), s = seat(across, 1, round, players);
         C left = cosines[first + down], right = cosines[first + across];
         Z left_sine = conjugate(sines[first + down]), right_sine = sines[first + across];
@@ -81,7 +83,7 @@ KERNEL eigh(global Z *a, ulong a_start, global C *values, ulong values_start, ul
         Z qr = matrix[AT(q, r)], qs = matrix[AT(q, s)];
         if (down == across) {
           pr -= FROM_REAL(moves[first + down]), qs += FROM_REAL(moves[first + down]);
-          if (moves[first + down] != 0) ps = qr = FROM_REAL(0);
+          ps = qr = FROM_REAL(0);
         } else {
           ROTATE(pr, ps, right, right_sine)
           ROTATE(qr, qs, right, right_sine)

@@ -32,13 +32,13 @@ KERNEL determinant(global C *result, ulong result_start, global const C *factors
   if (i >= count) return;
   C re = 1, im = 0;
   int exponent = 0, is_singular = 0;
+#pragma unroll 8
   for (ulong k = 0; k < n; k++) {
     global const C *element = factors + (factors_start + (i * n + k) * n + k) * PARTS;
     C sign = pivots[pivots_start + i * n + k] == (int)k + 1 ? 1 : -1;
     C x = sign * element[0], y = PARTS == 2 ? sign * element[PARTS - 1] : 0;
     // Some libraries divide by a pivot of 0, so what follows one may be NaN.
-    is_singular = x == 0 && y == 0 && !isnan(re);
-    if (is_singular) break;
+    is_singular |= x == 0 && y == 0 && !isnan(re);
     C product = PARTS == 2 ? re * x - im * y : re * x;
     im = PARTS == 2 ? re * y + im * x : 0;
     C size = fmax(fabs(product), fabs(im));

@@ -60,8 +60,8 @@ describe("with a vendor's library", function()
 
   it("a batch of more matrices than one call takes is done in parts", function()
     local script = [[
-      local a = gpu.range("f32", 1, 2100):reshape(-1, 1, 1)
-      print(gpu.linalg.eigh(a):tobytes() == a:tobytes())]]
+      local a = gpu.range("f64", 1, 2100):reshape(-1, 1, 1)
+      print(gpu.linalg.eigh(a:convert "c128"):tobytes() == a:tobytes())]]
     assert.equal("true\n", child.run(folder, script, setup()))
     assert.equal(2, report("solver").calls.syevBatched)
   end)

@@ -69,11 +69,13 @@ local function check_side(batch)
 end
 
 ---@param columns gpu.Buffer
+---@return gpu.Buffer columns
 local function check_finite(columns)
   if not matrices.is_finite(columns) then
     release(columns)
     refuse(1, "the matrix has a NaN or an infinity, so its decomposition cannot converge")
   end
+  return columns
 end
 
 function linalg.eigh(...)
@@ -107,30 +109,47 @@ end
 
 ---Jacobi's method, where the vendor has that. It is the faster one, but may not converge.
 ---@param batch gpu.array.Batch
----@param operands gpu.array.Operands gains `b`, and `c` as the other method would leave it
----@return boolean done
-local function try_jacobi(batch, operands)
+---@param make_columns fun(): gpu.Buffer
+---@param values gpu.Buffer
+---@return gpu.Buffer? u in column-major order, and with more columns than it needs
+---@return gpu.Buffer? vh in row-major order
+local function try_jacobi(batch, make_columns, values)
   local is_small = batch.m <= MOST_SMALL
   local task = matrices.task(batch, is_small and "small_jacobi" or "jacobi")
   local bytes = library.measure(batch.device, task)
   if not bytes then
-    return false
+    return nil
   end
-  local copy, v = operands.a:clone(), matrices.new(batch, batch.element, batch.n, batch.n)
+  local columns, v = make_columns(), matrices.new(batch, batch.element, batch.n, batch.n)
   local u = matrices.new(batch, batch.element, is_small and batch.m or batch.n, batch.m)
   local info =
-    library.queue(batch.device, task, { a = copy, b = u, c = v, values = operands.values }, bytes)
-  local done = batch.count == 1 and primitives.read_last(info) == 0 or not info:any()
-  if done and not is_small then
-    remove_drift(operands.values, v)
+    library.queue(batch.device, task, { a = columns, b = u, c = v, values = values }, bytes)
+  local failed = batch.count == 1 and primitives.read_last(info) ~= 0
+    or batch.count > 1 and info:any()
+  release(columns, info)
+  if failed then
+    release(u, v)
+    return nil
+  elseif not is_small then
+    remove_drift(values, v)
   end
-  if done then
-    local view = v:t()
-    operands.b, operands.c = u, view:conj()
-    view:free()
-  end
-  release(copy, v, info, not done and u or nil)
-  return done
+  local vh = types.real[batch.element] and v:conj() or v
+  release(vh ~= v and v or nil)
+  return u, vh
+end
+
+---@param batch gpu.array.Batch
+---@param make_columns fun(): gpu.Buffer
+---@param values gpu.Buffer
+---@return gpu.Buffer u in column-major order
+---@return gpu.Buffer vh in row-major order
+local function bidiagonalize(batch, make_columns, values)
+  local columns, u = make_columns(), matrices.new(batch, batch.element, batch.n, batch.m)
+  local right = matrices.new(batch, batch.element, batch.n, batch.n)
+  library.run(matrices.task(batch, "svd"), { a = columns, b = u, c = right, values = values })
+  local vh = turned(right, batch.element)
+  release(columns, right)
+  return u, vh
 end
 
 function linalg.svd(...)
@@ -143,25 +162,24 @@ function linalg.svd(...)
     return matrices.new(batch, result, m, k), values, matrices.new(batch, result, k, n)
   end
   -- The libraries want tall matrices. In column-major order, a wide one is already its transpose.
-  local columns = m < n and a:convert(batch.element) or turned(a, batch.element)
-  check_finite(columns)
+  local function make_columns()
+    return check_finite(m < n and a:convert(batch.element) or turned(a, batch.element))
+  end
   batch.m, batch.n = math.max(m, n), k
-  local operands = { a = columns, values = matrices.new(batch, real_of(batch.element), k) }
-  if not try_jacobi(batch, operands) then
-    operands.b = matrices.new(batch, batch.element, k, batch.m)
-    operands.c = matrices.new(batch, batch.element, k, k)
-    library.run(matrices.task(batch, "svd"), operands)
+  local values = matrices.new(batch, real_of(batch.element), k)
+  local left, right = try_jacobi(batch, make_columns, values)
+  if not (left and right) then
+    left, right = bidiagonalize(batch, make_columns, values)
   end
-  local left, right, values = operands.b, operands.c, finish(operands.values, real_of(result))
-  release(columns)
-  if m < n then
-    local shape, strides = primitives.layout(left)
-    shape[#shape - 1] = k
-    local vh = primitives.view(left, shape, strides):convert(result)
+  values = finish(values, real_of(result))
+  if m >= n then
+    local u = turned(left, result, k)
     release(left)
-    return finish(right, result), values, vh
+    return u, values, finish(right, result)
   end
-  local u, vh = turned(left, result, k), turned(right, result)
+  local shape, strides = primitives.layout(left)
+  shape[#shape - 1] = k
+  local u, vh = turned(right, result), primitives.view(left, shape, strides):convert(result)
   release(left, right)
   return u, values, vh
 end

@@ -112,6 +112,27 @@ local function plan_library(step, count, interleaved)
   end
 end
 
+---The second half of a real line's transform mirrors the first, so the library does only that one.
+---@param step gpu.array.FourierStep an `fft` or `ifft` of one dimension
+---@param count integer of transforms
+---@return (fun(source: gpu.Buffer): gpu.Buffer?)? transform unless there is no library
+local function plan_mirrored(step, count)
+  local to, kept = { table.unpack(step.to) }, primitives.quotient(step.length, 2) + 1
+  to[step.last] = kept
+  local first = plan_library(with(step, { kind = "rfft", to = to, divisor = 1 }), count, false)
+  local whole = { load = "HALF", given = kept, conjugates = step.kind == "ifft" and 2 or 0 }
+  local mirror = first and kernels.carry(with(lines_of(step, step.last), whole))
+  return first
+    and function(source)
+      local half = first(source)
+      local result = half and mirror(half)
+      if half then
+        discard(half)
+      end
+      return result
+    end
+end
+
 ---@param source gpu.Buffer
 ---@param shape integer[] of a dense buffer
 ---@param a integer
@@ -157,12 +178,14 @@ function steps.plan(step)
   elseif not has_library then
     return plan_own(step)
   end
+  local mirrors = step.is_real and step.kind ~= "rfft" and step.first == step.last and inner == 1
   local library, own
   return function(source)
     local result
     if not primitives.is_recording() then -- a recording holds only kernels
       if library == nil then
-        library = plan_library(step, outer * inner, inner > 1) or false
+        library = (mirrors and plan_mirrored or plan_library)(step, outer * inner, inner > 1)
+          or false
       end
       result = library and library(source --[[@as gpu.Buffer]])
     end
