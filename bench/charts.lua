@@ -15,7 +15,7 @@ local BLUE, RED = "#3a7ca5", "#d1495b"
 
 ---@param frame bench.Frame
 ---@param count integer of rows
----@param draw fun(index: integer, y: integer, add: function, place: function): string, number, number
+---@param draw fun(n: integer, y: integer, add: function, place: function): string, number, number
 ---@return string svg where each row also has what `draw` gives: a label, a speed and its target
 local function chart(frame, count, draw)
   local left, bottom, parts = frame.left, (count + 1) * frame.height, {}

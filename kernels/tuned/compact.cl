@@ -56,8 +56,18 @@ KERNEL compact(global B *restrict result, ulong result_start, global long *restr
   for (uint i = 0, kept = 0; i < length; kept += FLAGGED(i), i++) list[kept] = i;
 #else
   uint bits = 0;
+#if RUNS
+  // Wide elements arrive faster where neighbouring items read neighbouring ones.
+  local uchar flags[TILE];
 #pragma unroll
-  for (uint k = 0; k < STEPS; k++) bits |= (uint)(own + k < length && FLAGGED(own + k)) << k;
+  for (uint k = 0, i = get_local_id(0); k < STEPS; k++, i += GROUP)
+    flags[i] = i < length && FLAGGED(i);
+  SYNC();
+#else
+  global const A *flags = a;
+#endif
+#pragma unroll
+  for (uint k = 0; k < STEPS; k++) bits |= (uint)(own + k < length && flags[own + k] != 0) << k;
   uint kept = scan_group(popcount(bits), shared);
 #pragma unroll
   for (uint k = 0; k < STEPS; k++)

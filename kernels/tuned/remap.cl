@@ -38,14 +38,16 @@ typedef struct {
     spot.place += at * (OFFSET)walk[2 * WALK_RANK + d];                                            \
   }
 
-// Finds the `row` of element `i`, and its `column` along the fastest dimension.
+// Sets the `row` of element `i`, and its `column` along the fastest dimension.
 #define FIND_ROW(i)                                                                                \
-  spot row = {0, 0, i < count};                                                                    \
-  INDEX rest = WALK_RANK > 1 ? (i) / (INDEX)walk[0] : 0, column = (i)-rest * (INDEX)walk[0];       \
-  _Pragma("unroll") for (int d = 1; d < WALK_RANK; d++) {                                          \
-    INDEX outer = d + 1 < WALK_RANK ? rest / (INDEX)walk[d] : 0;                                   \
-    FOLLOW(row, d, rest - outer * (INDEX)walk[d])                                                  \
-    rest = outer;                                                                                  \
+  {                                                                                                \
+    INDEX rest = WALK_RANK > 1 ? (i) / (INDEX)walk[0] : 0;                                         \
+    row.place = row.slant = 0, row.inside = (i) < count, column = (i)-rest * (INDEX)walk[0];       \
+    _Pragma("unroll") for (int d = 1; d < WALK_RANK; d++) {                                        \
+      INDEX outer = d + 1 < WALK_RANK ? rest / (INDEX)walk[d] : 0;                                 \
+      FOLLOW(row, d, rest - outer * (INDEX)walk[d])                                                \
+      rest = outer;                                                                                \
+    }                                                                                              \
   }
 
 #define READ(into, index)                                                                          \
@@ -66,7 +68,8 @@ KERNEL remap(global A *restrict result, ulong result_start, global const A *rest
     ulong words[2];
     A value;
   } given = {{number, more}};
-  INDEX first = (INDEX)(get_group_id(0) * (STEPS * GROUP) + get_local_id(0));
+  INDEX first = (INDEX)get_global_id(0) * STEPS, column = (INDEX)walk[0];
+  spot row;
 #if GROUP == 1
   for (INDEX i = first, end = min((INDEX)count, first + STEPS); i < end;) {
     FIND_ROW(i)
@@ -86,15 +89,23 @@ KERNEL remap(global A *restrict result, ulong result_start, global const A *rest
     i += run;
   }
 #else
-  A held[STEPS];
+  // An item's elements are neighbours, so they mostly share a row, and leave in one wide store.
+  union {
+    A at[STEPS];
+    WIDE whole;
+  } made;
+  if (first >= count) return;
 #pragma unroll
-  for (uint k = 0; k < STEPS; k++) {
-    INDEX i = first + k * GROUP;
-    FIND_ROW(i)
-    READ(held[k], column)
+  for (uint k = 0; k < STEPS; k++, column++) {
+    if (column == (INDEX)walk[0]) FIND_ROW(first + k)
+    READ(made.at[k], column)
+  }
+  if (first + STEPS <= count) {
+    ((global WIDE *)result)[first / STEPS] = made.whole;
+    return;
   }
 #pragma unroll
   for (uint k = 0; k < STEPS; k++)
-    if (first + k * GROUP < count) result[first + k * GROUP] = held[k];
+    if (first + k < count) result[first + k] = made.at[k];
 #endif
 }

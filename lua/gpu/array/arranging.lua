@@ -60,7 +60,8 @@ local function remap(buffer, map)
   local device, element, lengths = devices.of(buffer), buffer.type, map.result or map.lengths
   primitives.check_shape(element, 1, table.unpack(lengths))
   local count, walk = views.count(lengths), walk_of(map)
-  local steps = device.group == 1 and 4096 or types.size[element] < 4 and 8 or 4
+  local size = types.size[element]
+  local steps = device.group == 1 and 4096 or primitives.quotient(size == 1 and 8 or 16, size)
   local kernel = count > 0
     and devices.kernel(device, "remap", {
       name = map.name,
@@ -70,7 +71,7 @@ local function remap(buffer, map)
       walks = { WALK = walk.rank },
       walked = 3,
       narrow = walk.narrow,
-      defines = { EDGE = map.edge },
+      defines = { EDGE = map.edge, WIDE = size == 1 and "uint2" or "uint4" },
     })
   local groups, constant = devices.divide_up(count, device.group * steps), map.words or {}
   local words = { constant[1] or 0, constant[2] or 0, count, map.diagonal or 0 }

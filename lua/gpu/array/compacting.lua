@@ -73,7 +73,7 @@ local compact = primitives.remember(prepare)
 ---It waits.
 ---@param flags gpu.Buffer
 ---@param source gpu.Buffer|false
----@return gpu.Buffer kept the source's elements whose flag is not 0, or with no source their positions
+---@return gpu.Buffer kept the source's elements whose flag is not 0, or else their positions
 function compacting.flagged(flags, source)
   return (compact(flags, source))
 end

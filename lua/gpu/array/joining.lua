@@ -11,7 +11,9 @@ local views = require "gpu.array.views"
 local functions, refuse = primitives.functions, primitives.refuse
 
 local AT_ONCE = 4 -- buffers in one launch
-local MUCH = 2 ^ 20 -- elements, which repay a launch of the element-wise engine
+-- The elements that repay a launch of the element-wise engine. A dense buffer needs none of its
+-- tiles, and so has to be larger.
+local MUCH, MUCH_DENSE = 2 ^ 20, 2 ^ 22
 
 ---A buffer, as a part of the result.
 ---@class gpu.array.Piece
@@ -143,7 +145,7 @@ local function prepare(name, given, list)
         conversion.convert(target, primitives.view(source, piece.shape, piece.strides))
         target:free()
       end
-    elseif count >= MUCH then
+    elseif count >= (buffer.dense and MUCH_DENSE or MUCH) then
       steps[#steps + 1] = prepare_copy(piece, strides)
     elseif count > 0 then
       batch[#batch + 1] = piece
