@@ -174,6 +174,20 @@ devices.each(function(device)
     raises("starts at byte 2", b.view, b:sub(2, 3), "u32")
   end)
 
+  it("fills only its own part with an element of 8 or 16 bytes", function()
+    local z = gpu.complex(1.5, -2)
+    for element, value in pairs { i64 = -1 << 33 | 7, c64 = z, c128 = device.f64 and z or nil } do
+      for _, length in ipairs { 3, 301 } do
+        local b = device:buffer(element, length + 2)
+        local zero = b[1]
+        b:sub(2, -2):fill(value)
+        for index, got in ipairs(b:totable()) do
+          assert.equal((index == 1 or index == length + 2) and zero or value, got)
+        end
+      end
+    end
+  end)
+
   it("follows a Lua model through random writes, copies and reads", function()
     math.randomseed(20)
     for _, element in ipairs { "u8", "i16", "f32", "i64" } do

@@ -102,7 +102,7 @@ devices.each(function(device)
     assert.same({ 160 * MIB, 32 * MIB }, { device:usage().used - start, #heap })
   end)
 
-  if device.type == "gpu" and device.memory > 1024 * MIB and not devices.is_simulated(device) then
+  if devices.is_card(device) and device.memory > 32 * 450 * MIB then
     it("lets a few large results share one collection", function()
       local previous = collectgarbage "generational"
       finally(function()

@@ -35,6 +35,7 @@ local function product(element, m, k, n)
   local a, left = matrix(element, 3, m, k, 8191)
   local b, right = matrix(element, 1, k, n, 3)
   gpu.empty(element, m, n):fill(element:find "f" and 0 / 0 or 1):free()
+  compiled = false
   local vector = {}
   for i = 1, n do vector[i] = math.random(1 << 20) end
   local got = apply(a:matmul(b):reshape(m * n):totable(), vector)

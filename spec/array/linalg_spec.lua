@@ -198,7 +198,7 @@ devices.each(function(device)
 
       it("diagonalizes batches of small matrices of " .. element .. ", at any scale", function()
         math.randomseed(100 * sweep.seed + n)
-        local more = is_card and { 4, 8, 9, 16, 17, 31, 32, 33 } or {}
+        local more = is_card and { 4, 8, 9, 16, 17, 31, 32, 33, 70 } or {}
         for _, side in ipairs { 1, 2, 5, table.unpack(more) } do
           local a = numpy.operand(device, element, { 9, side, side }, "dense", normal)
           local extreme = is_wide and 1e300 or 1e35

@@ -60,10 +60,23 @@ describe("with a vendor's library", function()
 
   it("a batch of more matrices than one call takes is done in parts", function()
     local script = [[
-      local a = gpu.range("f64", 1, 2100):reshape(-1, 1, 1)
-      print(gpu.linalg.eigh(a:convert "c128"):tobytes() == a:tobytes())]]
+      local a = 4 ^ (gpu.range("f32", 1, 16500) % 9):reshape(-1, 1, 1)
+      print(gpu.allclose(gpu.linalg.cholesky(a), a:sqrt()))]]
     assert.equal("true\n", child.run(folder, script, setup()))
-    assert.equal(2, report("solver").calls.syevBatched)
+    assert.equal(16500, report("solver").calls.potrf)
+  end)
+
+  it("eigh of over 32 rows is the library's, alone and in a batch", function()
+    local script = [[
+      local values = gpu.range("f32", 1, 33)
+      local a = gpu.eye("f32", 33) * values:flip()
+      for _, given in ipairs { a, a:expand(2, 33, 33) } do
+        local w, v = gpu.linalg.eigh(given)
+        print(gpu.allclose(w, values), gpu.allclose(v:abs(), gpu.eye("f32", 33):flip(1)))
+      end]]
+    assert.equal("true\ttrue\ntrue\ttrue\n", child.run(folder, script, setup()))
+    local calls = report("solver").calls -- the stand-in's batch calls syevd for each matrix
+    assert.same({ 3, 1 }, { calls.syevd, calls.syevBatched })
   end)
 
   it("svd takes the other method where Jacobi's does not converge", function()

@@ -66,6 +66,9 @@ int main(int count, char **arguments) {
 }
 ]]
 
+-- NCCL refuses ranks that share a card, and each of them would print a warning.
+local NO_NCCL = "export GPU_NCCL=off"
+
 describe("a job", function()
   local folder = scratch.folder(before_each, after_each)
 
@@ -79,7 +82,7 @@ describe("a job", function()
       end
 
       it("tells all ranks that disagree, and goes on", function()
-        assert.equal("told\ntold\ntold\n", (launch.lua(folder, kind, 3, DISAGREEMENTS)))
+        assert.equal("told\ntold\ntold\n", (launch.lua(folder, kind, 3, DISAGREEMENTS, NO_NCCL)))
       end)
 
       it("ends with the message of a rank that raises, while another is busy", function()
@@ -118,7 +121,7 @@ describe("a job", function()
         folder:write("host.c", HOST)
         local lua = "$(pkg-config --cflags --libs lua5.4 2>/dev/null || echo -llua5.4)"
         folder:run(compiler .. " -o host host.c " .. lua)
-        assert.equal("3 0 2\n3 0 2\n", (launch.try(folder, kind, 2, "./host")))
+        assert.equal("3 0 2\n3 0 2\n", (launch.try(folder, kind, 2, "./host", NO_NCCL)))
       end)
     end)
   end

@@ -51,6 +51,7 @@ static void name_subject(lua_State *L, const gpu_state *state) {
       lua_replace(L, NAME);
     }
   }
+  lua_settop(L, NAME);
   lua_getfield(L, lua_upvalueindex(2), "group");
   look_in(L, "gpu.group.");
   lua_getfield(L, lua_upvalueindex(2), "atomic");

@@ -9,10 +9,10 @@
 
 #define LEAST_SLACK ((uint64_t)64 << 20)
 #define FEW 4
-#define AMPLE                                                                                      \
-  ((uint64_t)512 << 20) /* a GPU takes about as long to fill it as a collection takes              \
-                         */
-#define CANDIDATES 8    /* cached blocks among which one is sought that no other stream is using */
+#define AMPLE_SHARE                                                                                \
+  32                 /* a GPU fills this share of its memory in about the time of a collection     \
+                      */
+#define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
 #define IMAGE_CANDIDATES 64
 /* What an image counts for, so that its objects in the driver do not pile up. */
 #define LEAST_IMAGE 16384
@@ -250,7 +250,8 @@ static uint64_t few(size_t bytes, uint64_t most) {
  * that the pool has ready needs none. */
 static GPU_RARE bool needs_collection(const gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
   size_t rounded;
-  uint64_t slack = gpu_larger(earned(heap_bytes), few(bytes, gpu_larger(pool->survived, AMPLE)));
+  uint64_t slack =
+      gpu_larger(earned(heap_bytes), few(bytes, gpu_larger(pool->survived, pool->slack)));
   return (outgrows(pool, bytes, slack) ||
           outgrows(pool, bytes, pool->slack ? pool->slack : LEAST_SLACK)) &&
          !pool->free[gpu_size_class(bytes, &rounded)];
@@ -270,8 +271,8 @@ uint64_t gpu_pool_available(gpu_context *context) {
 
 void gpu_pool_set_slack(gpu_context *context, gpu_pool *pool, size_t bytes, uint64_t heap_bytes) {
   bool on_gpu = context->device->type != GPU_TYPE_CPU && !pool->pinned;
-  pool->slack =
-      gpu_larger(gpu_larger(earned(heap_bytes), pool->survived), on_gpu ? few(bytes, AMPLE) : 0);
+  uint64_t ample = on_gpu ? few(bytes, context->device->memory / AMPLE_SHARE) : 0;
+  pool->slack = gpu_larger(gpu_larger(earned(heap_bytes), pool->survived), ample);
   /* Asking the driver is slow, and matters only once fresh memory has been needed. */
   if (pool->capacity <= pool->used || context->session->memory_limit ||
       context->session->total_limit)

@@ -12,6 +12,8 @@ local discard, new, with = primitives.discard, primitives.new, kernels.with
 
 local steps = {}
 
+local MOST_SHORT = 256 -- points, which fit one pass in any type and layout
+
 ---@class gpu.array.FourierStep
 ---@field device gpu.array.Device
 ---@field kind "fft"|"ifft"|"rfft"|"irfft" a real one is so along `last` alone
@@ -166,11 +168,23 @@ local function plan_exchanged(step)
   })
 end
 
+---@param step gpu.array.FourierStep
+---@param inner integer
+---@return boolean whether our own kernels take one launch, where the library would need two
+local function is_short(step, inner)
+  local is_direct = step.length == step.from[step.last]
+    and (step.kind == "fft" and not step.is_real or step.kind == "rfft" and inner == 1)
+  return not is_direct
+    and step.first == step.last
+    and step.length <= MOST_SHORT
+    and kernels.factors(step.length) ~= nil
+end
+
 ---@param step gpu.array.FourierStep with a result that is not empty
 ---@return gpu.array.Transform
 function steps.plan(step)
   local outer, inner = lines_of(step, step.first).outer, lines_of(step, step.last).inner
-  local has_library = step.device.has_transforms and step.length > 1
+  local has_library = step.device.has_transforms and step.length > 1 and not is_short(step, inner)
   if has_library and outer > 1 and inner > 1 then
     -- Our own passes take less than two more copies would, but Bluestein's algorithm does not.
     local is_awkward = step.first == step.last and not kernels.factors(step.length)

@@ -22,10 +22,11 @@ local FAILURES = {
 }
 local SITES = 16777216 -- of one tag, as in src/core/stream/status.c
 
--- Our own kernels take many small matrices: cuSOLVER does their QR factors one by one, and is slow
--- to start on eigh.
+-- Our own kernels take the QR factors of many small matrices, which cuSOLVER does one by one.
 local LEAST_OWN, MOST_OWN_ELEMENTS, MOST_OWN_COLUMNS = 8, 4096, 256
-local MOST_OWN_SIDE = 32 -- for eigh, whose group holds its matrices in local memory
+-- They also take eigh up to this side, where the vectors of cuSOLVER's batches can be far from
+-- orthogonal. An item needs local memory for twelve elements.
+local MOST_OWN_SIDE, JACOBI_ELEMENTS = 32, 12
 
 ---Launches a kernel of kernels/tuned/linalg.cl, or of another `file` there.
 ---@param device gpu.array.Device
@@ -96,15 +97,18 @@ local function shift_for(count)
   return shift
 end
 
+---@param device gpu.array.Device a GPU
 ---@param task gpu.array.Task
 ---@return string? file of our own kernel, if that suits the task
 ---@return integer? shift each matrix takes 2^shift items
-local function find_own(task)
+local function find_own(device, task)
   local kind, m, n = task.kind, task[1], task[2]
-  if kind == "eigh" and n <= MOST_OWN_SIDE and task.type ~= "c128" then
-    return "jacobi", 2 * shift_for(devices.divide_up(n, 2))
-  elseif (kind == "qr" or kind == "qr_expand") and m * n <= MOST_OWN_ELEMENTS then
-    return n <= MOST_OWN_COLUMNS and "householder" or nil, shift_for(n)
+  if kind == "eigh" and n <= MOST_OWN_SIDE then
+    local fits = device.group * JACOBI_ELEMENTS * types.size[task.type] <= device.shared_memory
+    return fits and "jacobi" or nil, 2 * shift_for(devices.divide_up(n, 2))
+  elseif (kind == "qr" or kind == "qr_expand") and task.count >= LEAST_OWN then
+    return m * n <= MOST_OWN_ELEMENTS and n <= MOST_OWN_COLUMNS and "householder" or nil,
+      shift_for(n)
   end
 end
 
@@ -113,8 +117,8 @@ end
 ---@param operands gpu.array.Operands
 ---@return boolean whether our own kernels have taken it
 local function try_own(device, task, operands)
-  local count, file, shift = task.count, find_own(task)
-  if not file or count < LEAST_OWN or device.group == 1 then
+  local count, file, shift = task.count, find_own(device, task)
+  if not file or device.group == 1 then
     return false
   end
   local about, items = { element = task.type, file = file }, count * math.floor(2 ^ shift)

@@ -13,8 +13,10 @@ local new, discard = primitives.new, primitives.discard
 local schedules = {}
 
 -- A model of a large GPU, in microseconds: one launch that merges, and the launches of one pass of
--- the radix sort; sorting a key in a tile, and one such pass over a key; moving a byte.
-local MERGE_LAUNCH, RADIX_LAUNCHES, TILE_KEY, RADIX_KEY, BYTE = 4.5, 11, 12e-6, 6e-6, 0.35e-6
+-- the radix sort; sorting a key in a tile, and one such pass over a key; moving a byte, and the
+-- least that merging a key takes.
+local MERGE_LAUNCH, RADIX_LAUNCHES, TILE_KEY, RADIX_KEY = 4.5, 11, 24e-6, 6e-6
+local BYTE, MERGE_KEY = 0.35e-6, 4.8e-6
 local LONGEST_MERGE = 2 ^ 28
 
 -- Choosing chunks first pays for rows this many times as long as what is kept, once there are
@@ -30,11 +32,12 @@ local function suits_merging(task)
     return merges == 0
   end
   local size, total = types.size[task.element], task.rows * task.length
-  local moving = total * 2 * (size + (task.positions and 4 or 0)) * BYTE
-  local pass = total * RADIX_KEY * (size == 8 and 1.4 or 1) * (task.positions and 1.4 or 1)
+  local moving = total * math.max(2 * (size + (task.positions and 4 or 0)) * BYTE, MERGE_KEY)
+  local pass = total * RADIX_KEY * (size == 8 and 1.55 or 1) * (task.positions and 1.55 or 1)
+  local comparing = task.element == "f64" and 1.4 or 1
   local copying = (radix.is_dense(task, task.from) and 0 or 1)
     + (radix.is_dense(task, task.to) and 0 or 1)
-  return MERGE_LAUNCH + total * TILE_KEY + merges * (MERGE_LAUNCH + moving)
+  return (1 + merges) * MERGE_LAUNCH + (total * TILE_KEY + merges * moving) * comparing
     <= size * (RADIX_LAUNCHES + pass) + copying * (MERGE_LAUNCH + moving)
 end
 
