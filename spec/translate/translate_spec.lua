@@ -69,6 +69,11 @@ describe("translation", function()
     end
   end)
 
+  it("gives a constant sampler the value of another", function()
+    local text = "constant sampler_t a = 0x15; constant sampler_t b = a; kernel void k() {}"
+    assert.matches("%f[%w]b%W+21u", run(text).source)
+  end)
+
   it("names the OpenCL route in a refusal", function()
     local text = "\nkernel void k(read_only image1d_t picture) {}"
     assert.same({
@@ -161,6 +166,7 @@ describe("translation", function()
     ["const int n = 1; n = 2;"] = "cannot assign to a read-only int",
     ["int n = 2, a[n];"] = "the size of an array must be an integer constant",
     ["int a[1] = {1, 2};"] = "too many initialisers for int[1]",
+    ["struct { image2d_t all[2]; } s = {1};"] = "image2d_t has no member to initialise",
     ["goto nowhere;"] = "use of undeclared label 'nowhere'",
     ["int f(void); f();"] = "the function 'f' is never defined",
     ["local int n = 1;"] = "the local variable 'n' cannot have an initialiser",

@@ -66,7 +66,7 @@ function constants.fold(operator, left, right, type)
   return constants.convert(result, type, type)
 end
 
-local FORMATS = { int = "%d", uint = "%du", long = "%dLL", ulong = "0x%xULL" }
+local FORMATS = { int = "%d", uint = "%du", long = "%dLL", ulong = "0x%xULL", sampler_t = "%du" }
 
 ---@param number number
 ---@param type gpu.translate.Type a scalar

@@ -55,6 +55,8 @@ function Unit:enter_part(node, position)
   local type = node.type
   if node.value then
     self:refuse("an initialiser that overrides a part of an earlier one")
+  elseif not type.target and not type.members[position] then
+    self:fail("%s has no member to initialise", type.name)
   elseif type.union and node.count ~= position then
     node.parts, node.count = {}, 0
   end
