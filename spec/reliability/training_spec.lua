@@ -96,19 +96,33 @@ describe("a gradient, fused or recorded,", function()
     assert.equal(expected, (output:gsub("gpu: warning: [^\n]*\n", "")))
   end)
 
-  it("forgets old plans when its shapes change at each step #long", function()
+  it("forgets old plans when its shapes change at each step", function()
     local output = run [[
       local step = gpu.fuse(gpu.grad(function(v) return (v * v + v):sum() end))
-      local all, peak, n = gpu.buffer("f32", 80, 80), 0, 0
-      repeat
-        for _ = 1, 50 do
-          n = n + 1
-          step(all:sub(1, 2 + n % 70, 1, 2 + n // 70))
-        end
-        assert(used() < 1 << 20 and peak < 64 << 10, peak)
-        peak = math.max(peak, collectgarbage "count")
-      until collectgarbage "count" < peak / 4
+      local all = gpu.buffer("f32", 80, 80)
+      for n = 1, 600 do
+        step(all:sub(1, 2 + n % 70, 1, 2 + n // 70))
+        if n % 20 == 0 then assert(used() < 1 << 20 and collectgarbage "count" < 10 << 10, n) end
+      end
       print(is_right(works[2]()))]]
+    assert.equal("true\n", output)
+  end)
+
+  it("keeps the plans of many shapes that come again", function()
+    local output = run [[
+      local step = gpu.fuse(function(v)
+        for _ = 1, 20 do v = v + 1 end
+        return v
+      end)
+      local all, made = gpu.buffer("f32", 200), {}
+      for cycle = 1, 5 do
+        collectgarbage()
+        collectgarbage "stop" -- so that the heap shows all that planning allocates
+        local before = collectgarbage "count"
+        for n = 101, 200 do step(all:sub(1, n)) end
+        made[cycle] = collectgarbage "count" - before
+      end
+      print(made[5] < made[1] / 5)]]
     assert.equal("true\n", output)
   end)
 end)

@@ -10,7 +10,9 @@ local primitives = require "gpu.array.primitives"
 
 local release = primitives.release
 
-local MOST_STATES = 16384 -- that are remembered; then all are forgotten
+-- All states are forgotten when they outgrow their room. That is small at first, so that shapes
+-- which never come again take little memory. It grows if most new keys are forgotten ones.
+local LEAST_ROOM, MOST_ROOM = 1024, 16384
 
 ---@class gpu.array.State
 ---@field [1] string|false the key of the last hold from here, which C follows by itself
@@ -22,6 +24,8 @@ local MOST_STATES = 16384 -- that are remembered; then all are forgotten
 ---@field held? gpu.array.Node[] what that leaves
 
 local root, states = { false, false, next = {}, held = {} }, 0
+local room, era, new_keys, old_keys = LEAST_ROOM, 1, 0, 0
+local eras, remembered = {}, 0 -- in which each hold's key was last new, and their count
 local blocks, numbers, place = {}, {}, nil
 
 local STATE = 1
@@ -30,10 +34,26 @@ local graph = { root, blocks, numbers } ---@type any
 local function start_again()
   primitives.release_all(blocks)
   graph[STATE] = root
-  if states > MOST_STATES then
-    root, states = { false, false, next = {}, held = {} }, 0
-    graph[STATE] = root
+  if states > room and old_keys > new_keys then
+    room = math.min(2 * states, MOST_ROOM)
   end
+  if states > room then
+    root, states = { false, false, next = {}, held = {} }, 0
+    graph[STATE], era, new_keys, old_keys = root, era + 1, 0, 0
+    if remembered > MOST_ROOM then
+      eras, remembered = {}, 0
+    end
+  end
+end
+
+---@param key string of a hold that has made a state
+local function count_key(key)
+  if not eras[key] then
+    new_keys, remembered = new_keys + 1, remembered + 1
+  elseif eras[key] < era then
+    old_keys = old_keys + 1
+  end
+  eras[key] = era
 end
 
 ---@param key string
@@ -45,6 +65,7 @@ function graph.hold(key, count, operation, ...)
   if not state.next[key] then
     local node = nodes.describe(count, operation, ...)
     state.next[key], states = { false, false, next = {}, before = state, node = node }, states + 1
+    count_key(key)
   end
   state[1], state[2], graph[STATE] = key, state.next[key], state.next[key]
 end
