@@ -69,7 +69,7 @@ end
 function charts.spread(groups)
   local caption =
     "A dot is a case, red under 0.8; a diamond is the geometric mean, and a tick its target"
-  local frame = { left = 240, height = 30, least = -2, most = 6, caption = caption }
+  local frame = { left = 270, height = 30, least = -2, most = 5, caption = caption }
   return chart(frame, #groups, function(index, y, add, place)
     local group = groups[index]
     for n, speed in ipairs(group.speeds) do
