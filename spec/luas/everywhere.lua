@@ -67,6 +67,12 @@ describe("the module", function()
     assert.same({ true, true }, { floor == math.floor, insert == table.insert })
   end)
 
+  it("sorts 64-bit integers by their sign", function()
+    local keys = gpu.buffer("i64", { 3, -1, 5, 0 })
+    assert.same({ 5, 3 }, keys:topk(2):totable())
+    assert.same({ -1, 0, 3, 5 }, keys:sort():totable())
+  end)
+
   it("passes all 64 bits of a float to an operation", function()
     local x = gpu.buffer("f64", { 1, 2, 3 })
     x[x:gt(2)] = 0.1

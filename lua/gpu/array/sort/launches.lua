@@ -71,7 +71,7 @@ end
 function launches.flip(task)
   local sign = 0
   if types.kind[task.element] == "signed" then
-    sign = 128
+    sign = -128 -- LuaJIT has a number for the least i64, and its 2^63 stands for the greatest
     for _ = 2, types.size[task.element] do
       sign = sign * 256
     end
