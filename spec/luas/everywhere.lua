@@ -73,6 +73,15 @@ describe("the module", function()
     assert.same({ -1, 0, 3, 5 }, keys:sort():totable())
   end)
 
+  it("fills a view with all the bits of a wide element", function()
+    local z = gpu.complex(0.1, -0.3)
+    for element, value in pairs { f64 = 0.1, i64 = -2, c128 = z } do
+      local b = gpu.buffer(element, 3)
+      b[{ { 1, 3, 2 } }]:fill(value)
+      assert.is_true(b[1] == value and b[3] == value and b[2] ~= value)
+    end
+  end)
+
   it("passes all 64 bits of a float to an operation", function()
     local x = gpu.buffer("f64", { 1, 2, 3 })
     x[x:gt(2)] = 0.1

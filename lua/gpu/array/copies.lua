@@ -15,18 +15,35 @@ function copies.as_bits(buffer)
 end
 
 local SAME = "function(x) return x end"
+local JOINED = "function(low, high) return low | high << 32 end"
+
+---@param word string of 8 bytes
+---@return integer low
+---@return integer high
+local function halves_of(word)
+  local bytes, low, high = primitives.characters(word), 0, 0
+  for index = 4, 1, -1 do
+    low, high = 256 * low + bytes[index], 256 * high + bytes[index + 4]
+  end
+  return low, high
+end
 
 ---A view keeps its memory from the pool, so this lets go of its own at once.
 ---@param target gpu.Buffer
----@param word integer
+---@param word integer|string
 local function fill(target, word)
   local bits = copies.as_bits(target)
-  primitives.apply(rules.get("fill", SAME, bits.type, { bits.type }), bits, word)
+  if type(word) == "string" then
+    primitives.apply(rules.get("fill", JOINED, "u64", { "u32", "u32" }), bits, halves_of(word))
+  else
+    primitives.apply(rules.get("fill", SAME, bits.type, { bits.type }), bits, word)
+  end
   bits:free()
 end
 
+---On LuaJIT, a word of 64 bits comes as a string of its bytes.
 ---@param target gpu.Buffer
----@param ... integer the bits of an element: one word, or two for a `c128`
+---@param ... integer|string the bits of an element: one word, or two for a `c128`
 function copies.fill(target, ...)
   if target.type ~= "c128" then
     return fill(target, (...))

@@ -134,8 +134,12 @@ void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, s
     lua_Integer words[2] = {0};
     memcpy(words, pattern, size);
     lua_pushvalue(L, to);
-    lua_pushinteger(L, words[0]);
-    lua_pushinteger(L, words[1]);
+    for (int n = 0; n < 2; n++) {
+      if (GPU_LUAJIT && size > 4) /* none of its numbers holds 64 bits */
+        lua_pushlstring(L, (const char *)&words[n], sizeof *words);
+      else
+        lua_pushinteger(L, words[n]);
+    }
     gpu_family_call(L, state, FAMILY, "fill", 3, 0);
   } else {
     char *data = *gpu_lua_scratch(L, state, target->bytes);
