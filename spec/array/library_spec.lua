@@ -206,11 +206,11 @@ devices.each(function(device)
   } do
     it("multiplies with its own kernel when " .. call .. " fails, and asks again", function()
       local output = run(
-        'product "f32" io.write(product "f32")',
+        'io.write(product "f32") said = {} io.write(product "f32")',
         "export STANDIN_CUBLAS_REPORT=report.lua STANDIN_CUBLAS_FAIL=1 STANDIN_CUBLAS_FAIL_IN="
           .. call
       )
-      assert.equal(refusal("warning", reason:format(library)), output)
+      assert.equal(refusal("warning", reason:format(library)) .. "right by library\n", output)
       assert.same({ 2, 1 }, { report().calls[call], report().live.handles })
     end)
   end
