@@ -111,7 +111,7 @@ end
 ---@param batch gpu.array.Batch
 ---@param make_columns fun(): gpu.Buffer
 ---@param values gpu.Buffer
----@return gpu.Buffer? u in column-major order, and with more columns than it needs
+---@return gpu.Buffer? u in column-major order, and perhaps with more columns than it needs
 ---@return gpu.Buffer? vh in row-major order
 local function try_jacobi(batch, make_columns, values)
   local is_small = batch.m <= MOST_SMALL

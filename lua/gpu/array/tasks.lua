@@ -1,4 +1,4 @@
--- What the operations that call cuFFT and cuSOLVER share.
+-- What the operations that call a vendor's library share.
 
 local primitives = require "gpu.array.primitives"
 

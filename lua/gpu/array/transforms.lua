@@ -6,6 +6,7 @@ local devices = require "gpu.array.devices"
 local kernels = require "gpu.array.fourier.kernels"
 local primitives = require "gpu.array.primitives"
 local steps = require "gpu.array.fourier.steps"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
 local methods, refuse = primitives.methods, primitives.refuse
@@ -69,7 +70,7 @@ local function plan(whole, chosen)
   local kind, list = whole.kind, {}
   local is_plain = (kind == "fft" or kind == "ifft") and whole.length == whole.from[whole.last]
   local own = not is_plain
-    and kernels.with(whole, {
+    and tables.with(whole, {
       first = take_run(chosen, whole.last, kind == "irfft" and 1 or MOST_TOGETHER),
     })
   local shape = kind == "irfft" and whole.from or whole.to
@@ -79,7 +80,7 @@ local function plan(whole, chosen)
       local first = take_run(chosen, d, MOST_TOGETHER)
       local run =
         { kind = rest, from = shape, to = shape, first = first, last = d, length = shape[d] }
-      list[#list + 1] = kernels.with(whole, run)
+      list[#list + 1] = tables.with(whole, run)
     end
   end
   if own then

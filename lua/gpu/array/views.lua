@@ -115,10 +115,7 @@ end
 function methods.reshape(...)
   local buffer = primitives.check_buffer(1, ...)
   local shape, free = check_open_shape(...)
-  local count, known = buffer.count, 1
-  for d = 1, #shape do
-    known = known * shape[d]
-  end
+  local count, known = buffer.count, views.count(shape)
   if free[2] then
     refuse(free[2] + 1, "only one length can be -1")
   elseif free[1] then
@@ -175,19 +172,11 @@ function methods.permute(...)
   return view(buffer, lengths, steps)
 end
 
----@param buffer gpu.Buffer
----@param a integer
----@param b integer
----@return gpu.Buffer view with those dimensions exchanged
-function views.exchange(buffer, a, b)
-  local shape, strides = primitives.layout(buffer)
+function methods.t(...)
+  local buffer, shape, strides = open_matrices(...)
+  local a, b = #shape - 1, #shape
   shape[a], shape[b], strides[a], strides[b] = shape[b], shape[a], strides[b], strides[a]
   return view(buffer, shape, strides)
-end
-
-function methods.t(...)
-  local buffer, shape = open_matrices(...)
-  return views.exchange(buffer, #shape - 1, #shape)
 end
 
 function methods.diagonal(...)

@@ -5,10 +5,12 @@
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
 local rules = require "gpu.array.rules"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
 local discard, launch, new, quotient =
   primitives.discard, primitives.launch, primitives.new, primitives.quotient
+local with = tables.with
 
 local kernels = {}
 
@@ -29,20 +31,6 @@ local kernels = {}
 
 ---Gives a new buffer, and leaves its source as it is.
 ---@alias gpu.array.Transform fun(source: gpu.Buffer|false): gpu.Buffer
-
----@generic T: table
----@param model T
----@param changes table
----@return T
-function kernels.with(model, changes)
-  for key, value in next, model do
-    if changes[key] == nil then
-      changes[key] = value
-    end
-  end
-  return changes
-end
-local with = kernels.with
 
 ---@param lines gpu.array.FourierLines
 ---@param name string of the kernel and its file

@@ -4,11 +4,12 @@
 local devices = require "gpu.array.devices"
 local kernels = require "gpu.array.fourier.kernels"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
 local tasks = require "gpu.array.tasks"
 local types = require "gpu.array.types"
 local views = require "gpu.array.views"
 
-local discard, new, with = primitives.discard, primitives.new, kernels.with
+local discard, new, with = primitives.discard, primitives.new, tables.with
 
 local steps = {}
 
@@ -122,17 +123,19 @@ local function plan_mirrored(step, count)
   local to, kept = { table.unpack(step.to) }, primitives.quotient(step.length, 2) + 1
   to[step.last] = kept
   local first = plan_library(with(step, { kind = "rfft", to = to, divisor = 1 }), count, false)
+  if not first then
+    return nil
+  end
   local whole = { load = "HALF", given = kept, conjugates = step.kind == "ifft" and 2 or 0 }
-  local mirror = first and kernels.carry(with(lines_of(step, step.last), whole))
-  return first
-    and function(source)
-      local half = first(source)
-      local result = half and mirror(half)
-      if half then
-        discard(half)
-      end
-      return result
+  local mirror = kernels.carry(with(lines_of(step, step.last), whole))
+  return function(source)
+    local half = first(source)
+    local result = half and mirror(half)
+    if half then
+      discard(half)
     end
+    return result
+  end
 end
 
 ---@param source gpu.Buffer

@@ -11,7 +11,8 @@ local primitives = require "gpu.array.primitives"
 local release = primitives.release
 
 -- All states are forgotten when they outgrow their room. That is small at first, so that shapes
--- which never come again take little memory. It grows if most new keys are forgotten ones.
+-- which never come again take little memory. It grows if most of the keys that have made states
+-- had already made one in an earlier era, which is the time from one forgetting to the next.
 local LEAST_ROOM, MOST_ROOM = 1024, 16384
 
 ---@class gpu.array.State
@@ -25,7 +26,7 @@ local LEAST_ROOM, MOST_ROOM = 1024, 16384
 
 local root, states = { false, false, next = {}, held = {} }, 0
 local room, era, new_keys, old_keys = LEAST_ROOM, 1, 0, 0
-local eras, remembered = {}, 0 -- in which each hold's key was last new, and their count
+local eras, remembered = {}, 0 -- the era in which each key last made a state; how many keys that is
 local blocks, numbers, place = {}, {}, nil
 
 local STATE = 1

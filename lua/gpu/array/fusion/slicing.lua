@@ -15,7 +15,6 @@ local FEW_CALLS, FEW_LOADS = 4, 2
 ---@field node? gpu.array.Node
 ---@field arguments? gpu.array.Formula[]
 ---@field input? gpu.array.Access|gpu.array.Number
----@field element? string the type that its user takes it as
 
 ---@class gpu.array.Anchor
 ---@field node gpu.array.Node

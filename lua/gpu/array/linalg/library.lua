@@ -28,10 +28,11 @@ local LEAST_OWN, MOST_OWN_ELEMENTS, MOST_OWN_COLUMNS = 8, 4096, 256
 -- orthogonal. An item needs local memory for twelve elements.
 local MOST_OWN_SIDE, JACOBI_ELEMENTS = 32, 12
 
----Launches a kernel of kernels/tuned/linalg.cl, or of another `file` there.
+---Launches a kernel of kernels/tuned/linalg.cl, or of another `file` there. With a `kind` of task,
+---the kernel reports that task's failure.
 ---@param device gpu.array.Device
 ---@param name string
----@param about { element?: string, file?: string, kind?: string } of task whose failure it reports
+---@param about { element?: string, file?: string, kind?: string }
 ---@param count integer of items
 ---@param ... gpu.Buffer|integer|integer[]
 function library.launch(device, name, about, count, ...)
@@ -97,9 +98,9 @@ local function shift_for(count)
   return shift
 end
 
----@param device gpu.array.Device a GPU
+---@param device gpu.array.Device
 ---@param task gpu.array.Task
----@return string? file of our own kernel, if that suits the task
+---@return string? file of our own kernel, if that would suit the task on a GPU
 ---@return integer? shift each matrix takes 2^shift items
 local function find_own(device, task)
   local kind, m, n = task.kind, task[1], task[2]

@@ -4,6 +4,7 @@
 local check = require "gpu.array.check"
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 local views = require "gpu.array.views"
 
@@ -67,11 +68,7 @@ end
 ---@param ... integer
 ---@return integer[] shape the batch's, and then those lengths
 function matrices.shape(batch, ...)
-  local shape = { table.unpack(batch.shape) }
-  for index = 1, select("#", ...) do
-    shape[#shape + 1] = select(index, ...)
-  end
-  return shape
+  return tables.append(batch.shape, ...)
 end
 
 ---@param batch gpu.array.Batch

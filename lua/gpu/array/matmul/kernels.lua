@@ -2,8 +2,10 @@
 
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
+local append = tables.append
 local divide_up, launch, quotient = devices.divide_up, primitives.launch, primitives.quotient
 
 local kernels = {}
@@ -76,19 +78,6 @@ local function open(product, name, walk, settings)
     })
   return program[name]
 end
-
----@param list integer[]
----@param ... integer
----@return integer[] longer
-function kernels.append(list, ...)
-  local longer = { table.unpack(list) }
-  for index = 1, select("#", ...) do
-    longer[#longer + 1] = select(index, ...)
-  end
-  return longer
-end
-
-local append = kernels.append
 
 ---@type fun(product: gpu.array.Product, adds_parts?: boolean): gpu.array.Multiplier
 local plan_dots

@@ -3,13 +3,13 @@
 local devices = require "gpu.array.devices"
 local kernels = require "gpu.array.matmul.kernels"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
+local tasks = require "gpu.array.tasks"
 local types = require "gpu.array.types"
 
-local append = kernels.append
+local append = tables.append
 
 local library = {}
-
-local logged = {}
 
 ---How a library sees an operand: as matrices at equal distances, each with a stride of 1.
 ---@class gpu.array.Matrices
@@ -86,12 +86,8 @@ function library.plan(product)
       primitives.discard(second)
     end
     if level then
-      local message = "matmul on " .. product.device.id .. " uses the built-in kernel: " .. reason
       is_declined = level == "info" -- a failure may pass, but what is not supported stays so
-      if not logged[message] then
-        logged[message] = true
-        primitives.log(level, message)
-      end
+      tasks.log(level, "matmul on " .. product.device.id .. " uses the built-in kernel: " .. reason)
     end
     return not reason
   end

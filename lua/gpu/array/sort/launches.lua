@@ -3,6 +3,7 @@
 
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
 local launches = {}
@@ -34,18 +35,6 @@ local launches = {}
 
 ---Queues a task. It takes the values and the positions to write, the keys, and any given positions.
 ---@alias gpu.array.Sorter fun(...: gpu.array.Part)
-
----@param task gpu.array.Sort
----@param changes table
----@return gpu.array.Sort
-function launches.vary(task, changes)
-  for name, value in next, task do
-    if changes[name] == nil then
-      changes[name] = value
-    end
-  end
-  return changes
-end
 
 ---@param task gpu.array.Sort
 ---@param length integer
@@ -158,7 +147,7 @@ function launches.chain(task, count, make)
     if index > 1 then
       part.from, part.given = dense, task.positions
     end
-    passes[index] = make(launches.vary(task, part), index)
+    passes[index] = make(tables.with(task, part), index)
   end
   if count == 1 then
     return passes[1]

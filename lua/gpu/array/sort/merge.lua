@@ -3,6 +3,7 @@
 local devices = require "gpu.array.devices"
 local launches = require "gpu.array.sort.launches"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
 local divide_up, launch, quotient = devices.divide_up, primitives.launch, primitives.quotient
@@ -55,7 +56,7 @@ local function sort_tiles(task, steps)
   local together = group == 1 and quotient(steps, task.length)
     or math.max(quotient(group, divide_up(task.length, steps)), 1)
   local packs = divide_up(task.rows, together)
-  task = launches.vary(task, { alone = group > 1 and math.min(together, task.rows) == 1 })
+  task = tables.with(task, { alone = group > 1 and math.min(together, task.rows) == 1 })
   return sorter(
     packs * tiles,
     launches.prepare(task, "merge", "sort_tiles", steps, together, packs)

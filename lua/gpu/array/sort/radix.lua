@@ -4,9 +4,10 @@ local copies = require "gpu.array.copies"
 local devices = require "gpu.array.devices"
 local launches = require "gpu.array.sort.launches"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
-local divide_up, launch = devices.divide_up, primitives.launch
+local append, divide_up, launch = tables.append, devices.divide_up, primitives.launch
 local new, discard = primitives.new, primitives.discard
 
 local radix = {}
@@ -94,15 +95,6 @@ function radix.is_dense(task, side)
   return side.step == 1 and (task.rows == 1 or walk.rank == 1 and walk[2] == task.length)
 end
 
----@param list integer[]
----@param last integer
----@return integer[]
-local function append(list, last)
-  local longer = { table.unpack(list) }
-  longer[#longer + 1] = last
-  return longer
-end
-
 ---@param task gpu.array.Sort
 ---@param length integer
 ---@param to gpu.array.Side
@@ -124,7 +116,7 @@ end
 ---@return gpu.array.Sorter
 function radix.plan(task)
   local dense, context = launches.dense(task, task.length), task.device.context
-  local sort = plan_dense(launches.vary(task, { from = dense, to = dense, keep = task.length }))
+  local sort = plan_dense(tables.with(task, { from = dense, to = dense, keep = task.length }))
   local total, is_one_pass = task.rows * task.length, types.size[task.element] == 1
   local gather = plan_copy(task, task.length, dense, task.from)
   local spread = plan_copy(task, task.keep, task.to, dense)

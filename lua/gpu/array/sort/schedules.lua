@@ -5,9 +5,10 @@ local launches = require "gpu.array.sort.launches"
 local merge = require "gpu.array.sort.merge"
 local primitives = require "gpu.array.primitives"
 local radix = require "gpu.array.sort.radix"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
-local divide_up, launch, vary = devices.divide_up, primitives.launch, launches.vary
+local divide_up, launch, with = devices.divide_up, primitives.launch, tables.with
 local new, discard = primitives.new, primitives.discard
 
 local schedules = {}
@@ -59,13 +60,13 @@ local function plan_selection(task)
   local firsts_side, chosen_side = launches.dense(task, chunks), launches.dense(task, keep)
   local gathered_side = launches.dense(task, candidates)
 
-  local finding = vary(task, { keep = chunks, to = firsts_side })
+  local finding = with(task, { keep = chunks, to = firsts_side })
   local find, find_words = launches.prepare(finding, "select", "find_firsts", steps, width, lanes)
   local choose = schedules.sort(
-    vary(task, { length = chunks, from = firsts_side, to = chosen_side, values = false })
+    with(task, { length = chunks, from = firsts_side, to = chosen_side, values = false })
   )
   local arrange = keep > 1
-    and schedules.sort(vary(task, {
+    and schedules.sort(with(task, {
       element = "u64",
       length = keep,
       from = chosen_side,
@@ -73,10 +74,10 @@ local function plan_selection(task)
       descending = false,
       positions = false,
     }))
-  local gathering = vary(task, { keep = candidates, to = gathered_side })
+  local gathering = with(task, { keep = candidates, to = gathered_side })
   local gather, gather_words = launches.prepare(gathering, "select", "gather_chunks", steps, width)
   local finish =
-    schedules.sort(vary(task, { length = candidates, from = gathered_side, given = true }))
+    schedules.sort(with(task, { length = candidates, from = gathered_side, given = true }))
   local find_groups = divide_up(rows * chunks * lanes, group * steps)
   local gather_groups = divide_up(rows * candidates, group * steps)
 
