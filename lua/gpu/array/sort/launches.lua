@@ -3,6 +3,7 @@
 
 local devices = require "gpu.array.devices"
 local primitives = require "gpu.array.primitives"
+local tables = require "gpu.array.tables"
 local types = require "gpu.array.types"
 
 local launches = {}
@@ -36,18 +37,6 @@ local launches = {}
 ---@alias gpu.array.Sorter fun(...: gpu.array.Part)
 
 ---@param task gpu.array.Sort
----@param changes table
----@return gpu.array.Sort
-function launches.vary(task, changes)
-  for name, value in next, task do
-    if changes[name] == nil then
-      changes[name] = value
-    end
-  end
-  return changes
-end
-
----@param task gpu.array.Sort
 ---@param length integer
 ---@return gpu.array.Side side with dense rows of that length
 function launches.dense(task, length)
@@ -71,7 +60,7 @@ end
 function launches.flip(task)
   local sign = 0
   if types.kind[task.element] == "signed" then
-    sign = 128
+    sign = -128 -- LuaJIT has a number for the least i64, and its 2^63 stands for the greatest
     for _ = 2, types.size[task.element] do
       sign = sign * 256
     end
@@ -158,7 +147,7 @@ function launches.chain(task, count, make)
     if index > 1 then
       part.from, part.given = dense, task.positions
     end
-    passes[index] = make(launches.vary(task, part), index)
+    passes[index] = make(tables.with(task, part), index)
   end
   if count == 1 then
     return passes[1]
