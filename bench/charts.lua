@@ -15,7 +15,7 @@ local BLUE, RED = "#3a7ca5", "#d1495b"
 
 ---@param frame bench.Frame
 ---@param count integer of rows
----@param draw fun(n: integer, y: integer, add: function, place: function): string, number, number
+---@param draw fun(n: integer, y: integer, add: function, place: function): string, number, any
 ---@return string svg where each row also has what `draw` gives: a label, a speed and its target
 local function chart(frame, count, draw)
   local left, bottom, parts = frame.left, (count + 1) * frame.height, {}
@@ -60,7 +60,8 @@ function charts.bars(rows)
     local speed, colour = row.other / row.ours, report.is_met(row) and BLUE or RED
     local bar = '<path d="M%.0f %dH%.1f" stroke="%s" stroke-width="11"/>'
     add(bar, place(1), y, place(speed), colour)
-    return ("%s, beside %s"):format(row[1], row.against), speed, row.at_least or 1 / row.at_most
+    local label = ("%s, beside %s"):format(row[1], row.against)
+    return label, speed, row.at_least or (1 / row.at_most)
   end)
 end
 

@@ -9,9 +9,8 @@
 
 #define LEAST_SLACK ((uint64_t)64 << 20)
 #define FEW 4
-#define AMPLE_SHARE                                                                                \
-  32                 /* a GPU fills this share of its memory in about the time of a collection     \
-                      */
+/* A GPU fills this share of its memory in about the time of a collection. */
+#define AMPLE_SHARE 32
 #define CANDIDATES 8 /* cached blocks among which one is sought that no other stream is using */
 #define IMAGE_CANDIDATES 64
 /* What an image counts for, so that its objects in the driver do not pile up. */
