@@ -11,6 +11,8 @@ local REFUSED = {
   ["(function() count = i end)()"] = "cannot assign to the upvalue 'count'; return the value",
   ["x[i] = i[1]"] = "attempt to index a number value ('i')",
   ["x[i] = (function(v, k) return v * k end)(i)"] = "arithmetic on a nil value ('k')",
+  ["m.shape = { 1, 2 }"] = "attempt to index a buffer with a string value",
+  ["m.count = 1"] = "attempt to index a buffer with a string value",
   ["total = 1"] = "cannot assign to the global 'total'; use a local",
   ["settings.size = 1"] = "cannot assign to a field of 'settings'",
   ["x[i] = #('a' .. i)"] = "a string value; a kernel has no strings",

@@ -337,7 +337,7 @@ function access.set(graph, object, key, value)
   if paths.find_choice(object, stored) then
     value = stored and graph:present(value, "store") or value
     return paths.each_option(graph, access.set, object, key, value)
-  elseif object.kind == "buffer" and views.rank(object) > 1 then
+  elseif object.kind == "buffer" and views.rank(object) > 1 and key.kind ~= "string" then
     return assign_row(graph, buffers.get(graph, object, key), graph:present(value, "store"))
   elseif object.kind == "buffer" then
     return buffers.set(graph, object, key, value)
