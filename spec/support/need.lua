@@ -13,5 +13,7 @@ return function(value, what, needs_gpu)
   elseif os.getenv "CI" == "true" and not needs_gpu then
     error("needs " .. what, 2)
   end
-  running.env.pending("needs " .. what)
+  -- A file's first `before_each` comes before any spec has started.
+  local owner = running and running.env or require "busted.core"()
+  owner.pending("needs " .. what)
 end
