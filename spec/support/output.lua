@@ -50,6 +50,10 @@ return function()
       record("skipped", name, "marked as pending")
     end
   end)
+  -- busted's own record of a skipped spec fails where a `before_each` has skipped it.
+  function handler.basePending()
+    return nil, true
+  end
   on({ "pending" }, function(element, _, message)
     record("skipped", handler.getFullName(element), (tostring(message):gsub("^.-:%d+: ", "")))
   end)
