@@ -89,6 +89,16 @@ devices.each(function(device)
     assert.same(expected, out:totable())
   end)
 
+  it("stores an element of a scratch list in a narrower buffer", function()
+    local out = device:buffer("i32", 3)
+    device:kernel(function(i)
+      local list = {}
+      list[i] = i + 1
+      out[i] = list[i]
+    end)(3)
+    assert.same({ 2, 3, 4 }, out:totable())
+  end)
+
   it("asks an environment's __index function at each launch", function()
     local globals = { settings = { scale = 2 }, math = math }
     local function define(body)

@@ -236,6 +236,10 @@ function SPELL.between(writer, value)
   if least.constant == 1 and (most.is_size or ranges.at(most) >= 0) then
     local less = writer:binary(index, "-", least, UNSIGNED[type])
     return ("%s < %s"):format(less, writer:operand(most, UNSIGNED[type]))
+  elseif writer.device.mesa and least.constant == -(1 << 31) and most.constant == (1 << 31) - 1 then
+    -- Mesa 22 finds an int that was made a long to be above the greatest int.
+    local wide = enclose(writer:operand(index, "long"))
+    return ("%s == (long)(int)%s"):format(wide, wide)
   end
   return ("%s && %s"):format(
     writer:binary(index, ">=", least, type),
