@@ -102,20 +102,19 @@ devices.each(function(device)
     assert.same({ 160 * MIB, 32 * MIB }, { device:usage().used - start, #heap })
   end)
 
-  if devices.is_card(device) and device.memory > 32 * 450 * MIB then
-    it("lets a few large results share one collection", function()
-      local previous = collectgarbage "generational"
-      finally(function()
-        collectgarbage(previous)
-      end)
-      local start, results, most = device:usage().used, {}, 0
-      for _ = 1, 20 do
-        results.last = device:empty("u8", 100 * MIB)
-        most = math.max(most, device:usage().used - start)
-      end
-      assert.is_true(most >= 3 * results.last.bytes and most <= 7 * results.last.bytes, most)
+  it("lets a few large results share one collection", function()
+    need(devices.is_card(device) and device.memory > 32 * 450 * MIB, "a card with 16 GiB", true)
+    local previous = collectgarbage "generational"
+    finally(function()
+      collectgarbage(previous)
     end)
-  end
+    local start, results, most = device:usage().used, {}, 0
+    for _ = 1, 20 do
+      results.last = device:empty("u8", 100 * MIB)
+      most = math.max(most, device:usage().used - start)
+    end
+    assert.is_true(most >= 3 * results.last.bytes and most <= 7 * results.last.bytes, most)
+  end)
 
   it("raises at the limit with the sizes, keeps every buffer, and goes on", function()
     finally(function()

@@ -64,6 +64,7 @@ describe("with a vendor's library", function()
       print(gpu.allclose(gpu.linalg.cholesky(a), a:sqrt()))]]
     assert.equal("true\n", child.run(folder, script, setup()))
     assert.equal(16500, report("solver").calls.potrf)
+    assert.equal(2, report("solver").calls.potrfBatched)
   end)
 
   it("eigh of over 32 rows is the library's, alone and in a batch", function()

@@ -161,6 +161,7 @@ cublasStatus_t cublasSetStream_v2(cublasHandle_t h, cudaStream_t stream) {
   }                                                                                                \
   Status cusolverDn##P##potrfBatched(Handle h, cublasFillMode_t side, int n, T **a, int lead,      \
                                      int *info, int count) {                                       \
+    ledger.call("potrfBatched", false);                                                            \
     return for_each(count, [&](int i) {                                                            \
       return cusolverDn##P##potrf(h, side, n, listed(h, a, i), lead, nullptr, ROOM, info + i);     \
     });                                                                                            \
