@@ -41,7 +41,7 @@ local function fill(target, word)
   bits:free()
 end
 
----On LuaJIT, a word of 64 bits comes as a string of its bytes.
+---On LuaJIT, a word that no number equals comes as a string of its bytes.
 ---@param target gpu.Buffer
 ---@param ... integer|string the bits of an element: one word, or two for a `c128`
 function copies.fill(target, ...)

@@ -1,6 +1,7 @@
 #include "lua/buffer/transfer.h"
 
 #include "lua/buffer/create.h"
+#include "lua/buffer/element.h"
 #include "lua/buffer/holding.h"
 #include "lua/planner/family.h"
 
@@ -131,15 +132,11 @@ void gpu_lua_fill(lua_State *L, gpu_state *state, int to, const void *pattern, s
       !fills_slowly(state, target, pattern, size)) {
     if (!gpu_fill(gpu_lua_range(L, state, to), pattern, size, &error)) gpu_lua_raise(L, &error);
   } else if (gpu_buffer_takes_kernels(target)) {
-    lua_Integer words[2] = {0};
+    uint64_t words[2] = {0};
     memcpy(words, pattern, size);
     lua_pushvalue(L, to);
-    for (int n = 0; n < 2; n++) {
-      if (GPU_LUAJIT && size > 4) /* none of its numbers holds 64 bits */
-        lua_pushlstring(L, (const char *)&words[n], sizeof *words);
-      else
-        lua_pushinteger(L, words[n]);
-    }
+    gpu_lua_push_word(L, words[0]);
+    gpu_lua_push_word(L, words[1]);
     gpu_family_call(L, state, FAMILY, "fill", 3, 0);
   } else {
     char *data = *gpu_lua_scratch(L, state, target->bytes);

@@ -17,21 +17,6 @@ typedef struct {
   uint64_t words[GPU_MAX_ARGUMENTS];
 } gpu_arguments;
 
-/* In a family a word is an integer. On LuaJIT, one that no number equals is a string of 8 bytes. */
-static inline void gpu_lua_push_word(lua_State *L, uint64_t word) {
-  if (GPU_LUAJIT && word + (UINT64_C(1) << 53) > UINT64_C(1) << 54)
-    lua_pushlstring(L, (const char *)&word, sizeof word);
-  else
-    lua_pushinteger(L, (lua_Integer)word);
-}
-
-static inline uint64_t gpu_lua_to_word(lua_State *L, int index) {
-  uint64_t word;
-  if (!GPU_LUAJIT || lua_type(L, index) != LUA_TSTRING) return (uint64_t)lua_tointeger(L, index);
-  memcpy(&word, lua_tostring(L, index), sizeof word);
-  return word;
-}
-
 static inline void gpu_arguments_add_word(gpu_arguments *list, uint64_t word) {
   list->words[list->count] = word;
   list->buffers[list->count] = NULL;
