@@ -92,4 +92,14 @@ function devices.divide_up(count, size)
   return count > 0 and primitives.quotient(count - 1, size) + 1 or 0
 end
 
+---@param count integer
+---@return integer shift of the least power of two that holds it
+function devices.shift_for(count)
+  local shift = 0
+  while 2 ^ shift < count do
+    shift = shift + 1
+  end
+  return shift
+end
+
 return devices

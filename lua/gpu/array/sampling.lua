@@ -52,11 +52,8 @@ function makers.permutation(first, ...)
   if shape[2] then
     refuse(first, "one length expected; reshape the result")
   end
-  -- A network on fewer bits than these mixes too little.
-  local count, bits, steps = shape[1], 6, device.group == 1 and 4096 or 8
-  while 2 ^ bits < count do
-    bits = bits + 1
-  end
+  local count, steps = shape[1], device.group == 1 and 4096 or 8
+  local bits = math.max(devices.shift_for(count), 6) -- a network on fewer mixes too little
   local kernel = count > 0
     and devices.kernel(device, "shuffle", {
       name = "permutation",

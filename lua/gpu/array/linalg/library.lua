@@ -88,16 +88,6 @@ function library.queue(device, task, operands, bytes)
   return not reason and operands.info or primitives.refuse(nil, "gpu: driver error: " .. reason)
 end
 
----@param count integer
----@return integer shift of the least power of two that holds it
-local function shift_for(count)
-  local shift = 0
-  while 2 ^ shift < count do
-    shift = shift + 1
-  end
-  return shift
-end
-
 ---@param device gpu.array.Device
 ---@param task gpu.array.Task
 ---@return string? file of our own kernel, if that would suit the task on a GPU
@@ -106,10 +96,10 @@ local function find_own(device, task)
   local kind, m, n = task.kind, task[1], task[2]
   if kind == "eigh" and n <= MOST_OWN_SIDE then
     local fits = device.group * JACOBI_ELEMENTS * types.size[task.type] <= device.shared_memory
-    return fits and "jacobi" or nil, 2 * shift_for(devices.divide_up(n, 2))
+    return fits and "jacobi" or nil, 2 * devices.shift_for(devices.divide_up(n, 2))
   elseif (kind == "qr" or kind == "qr_expand") and task.count >= LEAST_OWN then
     return m * n <= MOST_OWN_ELEMENTS and n <= MOST_OWN_COLUMNS and "householder" or nil,
-      shift_for(n)
+      devices.shift_for(n)
   end
 end
 
