@@ -180,7 +180,7 @@ for n, case in ipairs(cases.draw(seed, count, on_cpu)) do
 end
 requests:close()
 if not share then
-  local text, met = summary.text(outcomes, on_cpu)
+  local text, met, groups = summary.text(outcomes, on_cpu)
   text = ("On %s, with seed %d, %d cases ran and %d failed:\n\n%s"):format(
     device.name,
     seed,
@@ -189,7 +189,7 @@ if not share then
     text
   )
   print("\n" .. text)
-  local kept = json.encode { text = text, groups = summary.groups(outcomes, on_cpu) }
+  local kept = json.encode { text = text, groups = groups }
   assert(io.open(("%s/seeded-%s.json"):format(measure.build, arg[1]), "w")):write(kept):close()
   os.exit(met and failures == 0, true)
 end

@@ -44,7 +44,7 @@ end
 ---@param outcomes bench.Outcome[]
 ---@param on_cpu boolean
 ---@return bench.Speeds[] groups each family, all cases, and then those on OpenCL
-function summary.groups(outcomes, on_cpu)
+local function gather(outcomes, on_cpu)
   local groups, named = {}, {}
   local function count(name, target, speed)
     if not named[name] then
@@ -79,13 +79,14 @@ end
 ---@param on_cpu boolean
 ---@return string text
 ---@return boolean met whether every target is
+---@return bench.Speeds[] groups
 function summary.text(outcomes, on_cpu)
   local lines = {
     "| Cases | How many | Geometric mean | Target | Least | Under 0.8 |",
     "|---|---|---|---|---|---|",
   }
-  local met = true
-  for _, group in ipairs(summary.groups(outcomes, on_cpu)) do
+  local groups, met = gather(outcomes, on_cpu), true
+  for _, group in ipairs(groups) do
     local under = 0
     for _, speed in ipairs(group.speeds) do
       under = under + (speed < 0.8 and 1 or 0)
@@ -104,7 +105,6 @@ function summary.text(outcomes, on_cpu)
       slow and ", where the target is 0: **missed**" or ""
     )
   end
-  outcomes = { table.unpack(outcomes) }
   table.sort(outcomes, function(a, b)
     return summary.speed(a) < summary.speed(b)
   end)
@@ -112,7 +112,7 @@ function summary.text(outcomes, on_cpu)
   for index = 1, math.min(on_cpu and WORST // 2 or WORST, #outcomes) do
     lines[#lines + 1] = summary.line(outcomes[index])
   end
-  return table.concat(lines, "\n") .. "\n", met
+  return table.concat(lines, "\n") .. "\n", met, groups
 end
 
 return summary
