@@ -1,13 +1,18 @@
 // The small steps around a library's decompositions. An item takes one matrix.
 
+#if TAG
+INLINE void report_matrix(global ulong *status, ulong index) {
+  if (!gpu_claim(status)) return;
+  const ulong report[] = {TAG + 1, index + 1, 0, 0};
+  for (int k = 0; k < 4; k++) status[k + 1] = report[k];
+}
+#endif
+
 #if WITH_VERIFY
 // Reports a matrix for which the library has left a status other than 0.
 KERNEL verify(global const int *info, ulong info_start, ulong count, global ulong *status) {
   ulong i = get_global_id(0);
-  if (i < count && info[info_start + i] != 0 && gpu_claim(status)) {
-    const ulong report[] = {TAG + 1, i + 1, 0, 0};
-    for (int k = 0; k < 4; k++) status[k + 1] = report[k];
-  }
+  if (i < count && info[info_start + i] != 0) report_matrix(status, i);
 }
 #endif
 

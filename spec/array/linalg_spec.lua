@@ -215,6 +215,29 @@ devices.each(function(device)
         end
       end)
 
+      it(
+        "finds the singular vectors of small matrices of " .. element .. ", at any scale",
+        function()
+          math.randomseed(100 * sweep.seed + n)
+          local more = is_card and { { 16, 16 }, { 17, 4 }, { 32, 1 }, { 31, 32 }, { 32, 32 } }
+            or {}
+          for _, shape in ipairs { { 1, 1 }, { 2, 2 }, { 5, 3 }, { 2, 6 }, table.unpack(more) } do
+            local a = numpy.operand(device, element, { 9, shape[1], shape[2] }, "dense", normal)
+            local extreme = is_wide and 1e300 or 1e35
+            a[1], a[2], a[3], a[4] = a[1] * 0, a[2]:triu(1), a[3] * extreme, a[4] / extreme
+            a[5], a[6] = a[5] * 0 + 1, a[6]:tril(-1):flip(1) -- of low rank
+            a[7] = shape[1] >= shape[2] and linalg.qr(a[7]) or a[7] -- with equal values
+            local u, values, vh = linalg.svd(a)
+            holds(
+              "s = np.abs(a).max((1, 2), keepdims=True); s = s + (s == 0); a, w = a / s, w / s[:, 0]; "
+                .. "same(wide(u) * w[:, None] @ vh, a, size(a)), unit(u), unit(H(vh)), "
+                .. "same(w, np.linalg.svd(a, compute_uv=False), size(a)), float((np.diff(w) > 0).any())",
+              { a = a, u = u, w = values, vh = vh }
+            )
+          end
+        end
+      )
+
       it("has a large matrix's singular values in order, in " .. element, function()
         local s = select(2, linalg.svd(device:eye(element, 40):flip(1) * 3))
         holds("same(s, np.full(40, 3.0), 40), float((np.diff(s) > 0).any())", { a = s, s = s })

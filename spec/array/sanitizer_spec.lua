@@ -29,6 +29,7 @@ local WORK = [[
   end)(m, x)
   _ = gpu.fuse(gpu.grad(function(w) return w:matmul(m:t()):softmax():var() end))(m:clone())
   _ = gpu.linalg.eigh(gpu.normal("f32", 37, 7, 7)), gpu.linalg.qr(gpu.normal("f32", 37, 7, 5))
+  _ = gpu.linalg.svd(gpu.normal("f32", 37, 7, 5)), gpu.normal("f32", 3, 57, 5):rfft(2)
   local order = x:argsort()
   print(x[order[1] ] == x:clone():sort()[1], whole:reduce(math.max, 0))]]
 

@@ -39,11 +39,10 @@ describe("with a vendor's library", function()
     return dofile(folder:path(name))
   end
 
-  local function passes(name, more, filter)
+  local function passes(name, more)
     local command =
-      "lua5.4 \"$(command -v busted)\" -o plainTerminal --tags device --filter '%s' spec/array/%s_spec.lua"
-    local output =
-      scratch.run(setup("GPU_EVERY_FILE=1 " .. more) .. command:format(filter or ".", name))
+      'lua5.4 "$(command -v busted)" -o plainTerminal --tags device spec/array/%s_spec.lua'
+    local output = scratch.run(setup("GPU_EVERY_FILE=1 " .. more) .. command:format(name))
     assert.matches("[1-9]%d* success%a* / 0 failures / 0 errors", output)
     assert.not_matches("warning", output)
   end
@@ -55,7 +54,7 @@ describe("with a vendor's library", function()
 
   it("gpu.linalg passes its specs", function()
     passes("linalg", "GPU_LINALG_CASES=" .. sweep.size(1, 2))
-    assert.is_true(report("solver").calls.getrfBatched > 0 and report("solver").calls.gesvdj > 0)
+    assert.is_true(report("solver").calls.getrfBatched > 0)
   end)
 
   it("a batch of more matrices than one call takes is done in parts", function()
@@ -80,9 +79,17 @@ describe("with a vendor's library", function()
     assert.same({ 3, 1 }, { calls.syevd, calls.syevBatched })
   end)
 
-  it("svd takes the other method where Jacobi's does not converge", function()
-    passes("linalg", "STANDIN_CUSOLVER_STALL=1", "shortest fit")
-    assert.is_true(report("solver").calls.gesvd > 0)
+  it("svd that our kernels leave is by Jacobi's method, or the other if that stalls", function()
+    local script = [[
+      for _, a in ipairs { gpu.normal("f32", 33, 4), gpu.normal("f64", 2, 3, 5):convert "c128" } do
+        local u, s, vh = gpu.linalg.svd(a)
+        print(gpu.allclose((u * s:unsqueeze(-2)):matmul(vh), a, { atol = 1e-5 }))
+      end]]
+    assert.equal("true\ntrue\n", child.run(folder, script, setup()))
+    local calls = report("solver").calls
+    assert.same({ 3, nil }, { calls.gesvdj, calls.gesvd })
+    assert.equal("true\ntrue\n", child.run(folder, script, setup "STANDIN_CUSOLVER_STALL=1"))
+    assert.equal(3, report("solver").calls.gesvd)
   end)
 
   it("a transform that the library fails is done by the built-in kernels", function()

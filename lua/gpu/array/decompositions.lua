@@ -107,7 +107,7 @@ local function remove_drift(values, v)
   release(lengths, units, exact)
 end
 
----Jacobi's method, where the vendor has that. It is the faster one, but may not converge.
+---The vendor's Jacobi method, which is its faster one, but may not converge.
 ---@param batch gpu.array.Batch
 ---@param make_columns fun(): gpu.Buffer
 ---@param values gpu.Buffer
@@ -116,7 +116,8 @@ end
 local function try_jacobi(batch, make_columns, values)
   local is_small = batch.m <= MOST_SMALL
   local task = matrices.task(batch, is_small and "small_jacobi" or "jacobi")
-  local bytes = library.measure(batch.device, task)
+  local bytes = not library.find_own(batch.device, matrices.task(batch, "svd"))
+    and library.measure(batch.device, task)
   if not bytes then
     return nil
   end
@@ -143,7 +144,7 @@ end
 ---@param values gpu.Buffer
 ---@return gpu.Buffer u in column-major order
 ---@return gpu.Buffer vh in row-major order
-local function bidiagonalize(batch, make_columns, values)
+local function decompose(batch, make_columns, values)
   local columns, u = make_columns(), matrices.new(batch, batch.element, batch.n, batch.m)
   local right = matrices.new(batch, batch.element, batch.n, batch.n)
   library.run(matrices.task(batch, "svd"), { a = columns, b = u, c = right, values = values })
@@ -169,7 +170,7 @@ function linalg.svd(...)
   local values = matrices.new(batch, real_of(batch.element), k)
   local left, right = try_jacobi(batch, make_columns, values)
   if not (left and right) then
-    left, right = bidiagonalize(batch, make_columns, values)
+    left, right = decompose(batch, make_columns, values)
   end
   values = finish(values, real_of(result))
   if m >= n then

@@ -24,11 +24,12 @@ local SITES = 16777216 -- of one tag, as in src/core/stream/status.c
 
 -- Our own kernels take the QR factors of many small matrices, which cuSOLVER does one by one.
 local LEAST_OWN, MOST_OWN_ELEMENTS, MOST_OWN_COLUMNS = 8, 4096, 256
--- They also take eigh up to this side, where the vectors of cuSOLVER's batches can be far from
--- orthogonal. An item needs local memory for twelve elements.
-local MOST_OWN_SIDE, JACOBI_ELEMENTS = 32, 12
+-- They also take eigh and svd up to this side, where cuSOLVER's batches are slower, and their
+-- eigenvectors can be far from orthogonal. An item needs local memory for so many elements.
+local MOST_OWN_SIDE, JACOBI_ELEMENTS = 32, { eigh = 12, svd = 18 }
+local MOST_DECLARED = 49152 -- bytes of local arrays that CUDA lets a kernel have
 
----Launches a kernel of kernels/tuned/linalg.cl, or of another `file` there. With a `kind` of task,
+---Launches a kernel of kernels/tuned/linalg.cl, or of another `file`. With a `kind` of task,
 ---the kernel reports that task's failure.
 ---@param device gpu.array.Device
 ---@param name string
@@ -43,7 +44,7 @@ function library.launch(device, name, about, count, ...)
       engine = "plain",
       name = "linalg",
       kernels = { name },
-      files = { "lua/status.cl", "tuned/parts.cl", "tuned/" .. (about.file or "linalg") .. ".cl" },
+      files = { "lua/status.cl", "tuned/parts.cl", "tuned/linalg.cl", about.file },
       operands = {},
       computed = types.real[about.element] or about.element,
       defines = {
@@ -90,15 +91,18 @@ end
 
 ---@param device gpu.array.Device
 ---@param task gpu.array.Task
----@return string? file of our own kernel, if that would suit the task on a GPU
+---@return string? file of our own kernel, if that suits the task
 ---@return integer? shift each matrix takes 2^shift items
-local function find_own(device, task)
+function library.find_own(device, task)
   local kind, m, n = task.kind, task[1], task[2]
-  if kind == "eigh" and n <= MOST_OWN_SIDE then
-    local fits = device.group * JACOBI_ELEMENTS * types.size[task.type] <= device.shared_memory
-    return fits and "jacobi" or nil, 2 * devices.shift_for(devices.divide_up(n, 2))
+  if device.group == 1 then
+    return nil
+  elseif JACOBI_ELEMENTS[kind] and m <= MOST_OWN_SIDE then
+    local bytes = device.group * JACOBI_ELEMENTS[kind] * types.size[task.type]
+    return bytes <= math.min(device.shared_memory, MOST_DECLARED) and "tuned/jacobi.cl" or nil,
+      2 * devices.shift_for(devices.divide_up(m, 2))
   elseif (kind == "qr" or kind == "qr_expand") and task.count >= LEAST_OWN then
-    return m * n <= MOST_OWN_ELEMENTS and n <= MOST_OWN_COLUMNS and "householder" or nil,
+    return m * n <= MOST_OWN_ELEMENTS and n <= MOST_OWN_COLUMNS and "tuned/householder.cl" or nil,
       devices.shift_for(n)
   end
 end
@@ -108,13 +112,14 @@ end
 ---@param operands gpu.array.Operands
 ---@return boolean whether our own kernels have taken it
 local function try_own(device, task, operands)
-  local count, file, shift = task.count, find_own(device, task)
-  if not file or device.group == 1 then
+  local kind, count, file, shift = task.kind, task.count, library.find_own(device, task)
+  if not file then
     return false
   end
-  local about, items = { element = task.type, file = file }, count * math.floor(2 ^ shift)
-  local words = { count, task[1], task[2], shift }
-  library.launch(device, task.kind, about, items, operands.a, operands.values, words)
+  local about = { element = task.type, file = file, kind = FAILURES[kind] and kind }
+  local arguments = { operands.a, operands.values, operands.b, operands.c }
+  arguments[#arguments + 1] = { count, task[1], task[2], shift }
+  library.launch(device, kind, about, count * math.floor(2 ^ shift), table.unpack(arguments))
   return true
 end
 
