@@ -1,5 +1,5 @@
--- Transforms along one dimension with the kernels of kernels/tuned/fourier/. A length whose factors
--- are 2, 3, 5 and 7 takes passes of Stockham's algorithm. Any other takes Bluestein's, which is a
+-- Transforms along one dimension with the kernels of kernels/tuned/fourier/. A length with no prime
+-- factor above 31 takes passes of Stockham's algorithm. Any other takes Bluestein's, which is a
 -- convolution whose length is a power of two.
 
 local devices = require "gpu.array.devices"
@@ -13,6 +13,9 @@ local discard, launch, new, quotient =
 local with = tables.with
 
 local kernels = {}
+
+-- An item holds all the points of one, and compiling it takes time by its square.
+local RADICES = { 31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2 }
 
 ---The lines of a dense [outer][given][inner] buffer, and what is made of them.
 ---@class gpu.array.FourierLines
@@ -84,10 +87,10 @@ function kernels.carry(lines, chirp)
 end
 
 ---@param length integer
----@return integer[]? factors the greatest first, unless one is above 7
+---@return integer[]? factors the greatest first, unless one is above 31
 function kernels.factors(length)
   local factors = {}
-  for _, prime in next, { 7, 5, 3, 2 } do
+  for _, prime in next, RADICES do
     while length % prime == 0 do
       factors[#factors + 1], length = prime, quotient(length, prime)
     end
@@ -226,7 +229,7 @@ local function plan_bluestein(lines)
     size = 2 * size
   end
   if size > 2 ^ 33 then
-    local advice = "; past 2^32, a length can have only the factors 2, 3, 5 and 7"
+    local advice = "; past 2^32, a length can have no prime factor above 31"
     primitives.refuse(nil, "gpu: not supported: a transform of " .. lines.length .. advice)
   end
   local padded = with(part_of(lines, false, false, size), { length = size })
