@@ -92,6 +92,17 @@ devices.each(function(device)
       end, 1e-11)
     end)
 
+    it("has no math.type for what may be no number", function()
+      local known = { 0.5, 1.5 }
+      agrees(function(i, out)
+        local odd, whole = i % 2 == 1 and i, math.tointeger(i / 3)
+        out[i] = (math.type(odd) == "integer" and 1 or 0)
+          + (math.type(whole) and 2 or 0)
+          + (math.type(known[i]) == "float" and 4 or 0)
+          + (math.type(nil) == nil and 8 or 0)
+      end)
+    end)
+
     it("runs a usual vector class, mixed with the script's own vectors", function()
       local black, light = vec3(0, 0, 0), vec3(1, 0.5, -2)
       agrees(function(i, out)

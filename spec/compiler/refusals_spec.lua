@@ -17,6 +17,7 @@ local REFUSED = {
   ["settings.size = 1"] = "cannot assign to a field of 'settings'",
   ["x[i] = #('a' .. i)"] = "a string value; a kernel has no strings",
   ["x[i] = ('a'):byte()"] = "attempt to index a string value",
+  ["x[i] = tonumber(i, 16)"] = "'tonumber' with a base reads a string",
   ["x[i] = os.time()"] = "cannot call 'os.time'; call it before the launch",
   ["math.randomseed(i)"] = "call gpu.randomseed",
   ["x[i] = undefined(i)"] = "attempt to call a nil value ('undefined')",

@@ -70,7 +70,10 @@ function BASIC.tostring(_, value)
   return { kind = "text", parts = { value or Graph.NIL } }
 end
 
-function BASIC.tonumber(graph, value)
+function BASIC.tonumber(graph, value, base)
+  if base and base.kind ~= "nil" then
+    graph:refuse("'tonumber' with a base reads a string; call it before the launch")
+  end
   return Graph.type_of(value or Graph.NIL) == "number" and value
     or graph:misuse("convert", value or Graph.NIL)
 end

@@ -1,7 +1,9 @@
 -- The `math` library in a kernel.
 
 local Graph = require "gpu.compiler.ir.graph"
+local forms = require "gpu.compiler.infer.forms"
 local numbers = require "gpu.compiler.infer.numbers"
+local outside = require "gpu.compiler.infer.outside"
 
 ---@type table<string, gpu.compiler.Builtin>
 local functions = {}
@@ -121,8 +123,13 @@ function functions.tointeger(graph, x)
 end
 
 function functions.type(graph, x)
-  x = graph:present(x or Graph.NIL, "take the type of")
-  return graph:constant(numbers.is_number(x) and x.kind or nil)
+  outside.note_test(graph, x or graph:refuse("bad argument #1 to 'type' (value expected)"))
+  local value = x.kind == "optional" and x.value or x
+  if not numbers.is_number(value) then
+    return Graph.NIL
+  end
+  local name = graph:constant(value.kind)
+  return x == value and name or forms.choose(graph, x.truthy, name, Graph.NIL)
 end
 
 function functions.ult(graph, a, b)
