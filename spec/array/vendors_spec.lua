@@ -66,17 +66,17 @@ describe("with a vendor's library", function()
     assert.equal(2, report("solver").calls.potrfBatched)
   end)
 
-  it("eigh of over 32 rows is the library's, alone and in a batch", function()
+  it("eigh of over 32 rows is the library's, alone and in a batch of two parts", function()
     local script = [[
       local values = gpu.range("f32", 1, 33)
       local a = gpu.eye("f32", 33) * values:flip()
-      for _, given in ipairs { a, a:expand(2, 33, 33) } do
+      for _, given in ipairs { a, a:expand(2049, 33, 33) } do
         local w, v = gpu.linalg.eigh(given)
         print(gpu.allclose(w, values), gpu.allclose(v:abs(), gpu.eye("f32", 33):flip(1)))
       end]]
     assert.equal("true\ttrue\ntrue\ttrue\n", child.run(folder, script, setup()))
     local calls = report("solver").calls -- the stand-in's batch calls syevd for each matrix
-    assert.same({ 3, 1 }, { calls.syevd, calls.syevBatched })
+    assert.same({ 2050, 2 }, { calls.syevd, calls.syevBatched })
   end)
 
   it("svd that our kernels leave is by Jacobi's method, or the other if that stalls", function()
