@@ -31,6 +31,14 @@ for _, case in ipairs {
   end)
 end
 
+add("takes softmax of lines that are shorter than a batch", function(device)
+  for length = 1, 4 do
+    local a = noise(device, "f32", { 300, length })
+    local want = "e = np.exp(wide(a)); e / e.sum(1, keepdims=True)"
+    numpy.agree({ a:softmax() }, want, { a = a }, { ulps = 32 })
+  end
+end)
+
 add("scans one line of more than a block of tiles", function(device)
   local a =
     noise(device, "i8", { device.backend == "cuda" and 1100009 or numpy.most(device, 1100009) })

@@ -87,7 +87,8 @@ end
 ---@return integer shift
 ---@return integer? batch unless they cannot
 local function hold(chunk, shift, words, widens)
-  local most, batch = MOST_BATCH, LEAST_BATCH
+  -- Items that have short lines to themselves need few registers, so that many wait together.
+  local most, batch = MOST_BATCH, shift == 8 and 1 or LEAST_BATCH
   while most > LEAST_BATCH and most * words > REGISTERS do
     most = primitives.quotient(most, 2)
   end
