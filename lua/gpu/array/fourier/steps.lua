@@ -14,6 +14,8 @@ local discard, new, with = primitives.discard, primitives.new, tables.with
 local steps = {}
 
 local MOST_SHORT = 256 -- points, which fit one pass in any type and layout
+-- A radix of more bytes spills from the registers, which shows once there are many elements.
+local MOST_HELD, MANY = 208, 2 ^ 18
 
 ---@class gpu.array.FourierStep
 ---@field device gpu.array.Device
@@ -171,16 +173,21 @@ local function plan_exchanged(step)
   })
 end
 
+---@param step gpu.array.FourierStep of one dimension
+---@return boolean whether our own passes take less than the library and its copies would
+local function suits_own(step)
+  local factors = kernels.factors(step.length)
+  return factors ~= nil
+    and (factors[1] * types.size[step.element] <= MOST_HELD or views.count(step.to) < MANY)
+end
+
 ---@param step gpu.array.FourierStep
 ---@param inner integer
 ---@return boolean whether our own kernels take one launch, where the library would need two
 local function is_short(step, inner)
   local is_direct = step.length == step.from[step.last]
     and (step.kind == "fft" and not step.is_real or step.kind == "rfft" and inner == 1)
-  return not is_direct
-    and step.first == step.last
-    and step.length <= MOST_SHORT
-    and kernels.factors(step.length) ~= nil
+  return not is_direct and step.first == step.last and step.length <= MOST_SHORT and suits_own(step)
 end
 
 ---@param step gpu.array.FourierStep with a result that is not empty
@@ -189,8 +196,7 @@ function steps.plan(step)
   local outer, inner = lines_of(step, step.first).outer, lines_of(step, step.last).inner
   local has_library = step.device.has_transforms and step.length > 1 and not is_short(step, inner)
   if has_library and outer > 1 and inner > 1 then
-    -- Our own passes take less than two more copies would, but Bluestein's algorithm does not.
-    local is_awkward = step.first == step.last and not kernels.factors(step.length)
+    local is_awkward = step.first == step.last and not suits_own(step)
     return is_awkward and plan_exchanged(step) or plan_own(step)
   elseif not has_library then
     return plan_own(step)
