@@ -246,14 +246,14 @@ describe("a table of buffers", function()
     it("moves arrays of several pieces, in either order", function()
       folder:python [=[
 import numpy as np
-a = np.arange(1500 * 1001, dtype="i4").reshape(1500, 1001)
+a = np.arange(4500 * 1001, dtype="i4").reshape(4500, 1001)
 np.savez("large", rows=a.astype(">i4"), columns=np.asfortranarray(a))
 ]=]
       local loaded = assert(device:load(folder:path "large.npz"))
       assert(gpu.save(folder:path "large.safetensors", loaded))
       loaded = assert(device:load(folder:path "large.safetensors"))
-      local want = device:range("i32", 0, 1500 * 1001 - 1):tobytes()
-      assert.same({ 1500, 1001 }, files.shape(loaded.columns))
+      local want = device:range("i32", 0, 4500 * 1001 - 1):tobytes()
+      assert.same({ 4500, 1001 }, files.shape(loaded.columns))
       assert.is_true(loaded.rows:tobytes() == want and loaded.columns:tobytes() == want)
     end)
   end, function(device)

@@ -5,8 +5,9 @@
 #include "base/element.h"
 #include "format/bytes.h"
 
-#define GPU_MOST_ARRAYS 65536       /* in one file */
-#define GPU_PIECE ((size_t)4 << 20) /* bytes that move between a file and a device at once */
+#define GPU_MOST_ARRAYS 65536 /* in one file */
+/* Bytes that move between a file and a device at once: enough for several threads to copy. */
+#define GPU_PIECE ((size_t)16 << 20)
 
 /* Any bytes, NULs too. */
 typedef struct {
