@@ -117,8 +117,8 @@ local function try_own(device, task, operands)
     return false
   end
   local about = { element = task.type, file = file, kind = FAILURES[kind] and kind }
-  local arguments = { operands.a, operands.values, operands.b, operands.c } ---@type any[]
-  arguments[#arguments + 1] = { count, task[1], task[2], shift }
+  local arguments = { operands.a, operands.values, operands.b, operands.c }
+  table.insert(arguments, { count, task[1], task[2], shift })
   library.launch(device, kind, about, count * math.floor(2 ^ shift), table.unpack(arguments))
   return true
 end
