@@ -96,8 +96,10 @@ local function fill(operand, device, count)
     return hashes:assign(function(h)
       return (h % 10 < cold and h // 10 % range or 0) + 1
     end, hashes)
-  elseif operand.type == "bool" or values == "count" then
-    return (hashes % 2):convert(operand.type)
+  elseif values == "count" then -- few enough ones that an f32 sum of them all is exact
+    return (hashes % 32):eq(0):convert(operand.type)
+  elseif operand.type == "bool" then
+    return (hashes % 2):convert "bool"
   elseif operand.type:find "^[iu]" then
     return (operand.type == "u8" and hashes % 256 or hashes):convert(operand.type)
   end

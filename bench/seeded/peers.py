@@ -40,7 +40,9 @@ class Peer:
         values, element = operand["values"], operand["type"]
         if values in ("index", "hot"):
             return h // 10 % operand["range"] * (h % 10 < (10 if values == "index" else 1))
-        if element == "bool" or values == "count":
+        if values == "count":
+            return self.cast(h % 32 == 0, element)
+        if element == "bool":
             return self.cast(h % 2, element)
         if element[0] in "iu":
             return self.cast(h % 256 if element == "u8" else h, element)
