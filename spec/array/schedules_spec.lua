@@ -65,6 +65,17 @@ add("moves and reduces short and long rows that are not adjacent", function(devi
   end
 end)
 
+add("adds views whose dimensions are turned around a short last one", function(device)
+  local rows = device.name:find "Oclgrind" and 9 or 150
+  for element, channels in pairs { u8 = 31, f32 = 3 } do
+    local a = noise(device, element, { 2, 70, rows, channels })
+    local pixels = noise(device, element, { 2, rows, 70, channels }):flip(2):permute(1, 3, 2, 4)
+    local planes = noise(device, element, { channels, 2, rows, 70 }):permute(2, 4, 3, 1)
+    local operands = { a = a, b = pixels, c = planes }
+    numpy.agree({ a + pixels, planes + a, pixels + planes }, "a + b, c + a, b + c", operands)
+  end
+end)
+
 add("adds transposed and shifted views of those shapes", function(device)
   for _, shape in ipairs(shapes(device)) do
     local a = noise(device, "f32", shape)

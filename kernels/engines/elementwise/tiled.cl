@@ -1,21 +1,32 @@
-// Some input is transposed: its neighbours lie along the walk's second dimension. A group takes a
-// tile of the first two, with 256 * LANES elements in rows of 2^tile_shift.
+// Some input is transposed: its neighbours lie along the walk's dimension TILED, counted from 0. A
+// group takes a tile of 256 * LANES elements. Its rows have 2^tile_shift, and run through the one
+// or two dimensions before that.
 ELEMENTWISE {
   result += result_start;
   INPUTS(SHIFT)
   const long walk[] = {WALK_WORDS};
 #define TILE_BITS (LANES == 4 ? 10 : LANES == 8 ? 11 : 12)
-#define AT_TILE(n)                                                                                 \
-  (places[n] + (OFFSET)x * STRIDE(n) + (OFFSET)y * (OFFSET)walk[(n + 1) * WALK_RANK + 1])
+#define AT_TILE(n) (places[n] + IN_ROW(n) + (OFFSET)y * (OFFSET)walk[(n + 1) * WALK_RANK + TILED])
   uint shift = (uint)tile_shift, width = 1u << shift, height = 256u * LANES >> shift;
-  INDEX across = ((INDEX)walk[0] + width - 1) >> shift;
-  INDEX down = ((INDEX)walk[1] + height - 1) >> (TILE_BITS - shift);
+  INDEX length = (INDEX)walk[0] * (INDEX)(TILED == 2 ? walk[1] : 1);
+  INDEX across = (length + width - 1) >> shift;
+  INDEX down = ((INDEX)walk[TILED] + height - 1) >> (TILE_BITS - shift);
   INDEX tile = (INDEX)get_group_id(0), row = tile / across, outer = row / down;
   INDEX left = (tile - row * across) * width, top = (row - outer * down) * height;
-  uint columns = (uint)min((INDEX)width, (INDEX)walk[0] - left);
-  uint rows = (uint)min((INDEX)height, (INDEX)walk[1] - top);
+  uint columns = (uint)min((INDEX)width, length - left);
+  uint rows = (uint)min((INDEX)height, (INDEX)walk[TILED] - top);
   OFFSET places[OPERANDS] = {0};
-  LOCATE(walk, WALK_RANK, OPERANDS, (outer * (INDEX)walk[1] + top) * (INDEX)walk[0] + left, places)
+  LOCATE(walk, WALK_RANK, OPERANDS, (outer * (INDEX)walk[TILED] + top) * length + left, places)
+#if TILED == 2
+  // The first dimension is under 32 long, so within a tile a product divides by it exactly.
+  uint run = (uint)walk[0], skipped = (uint)(left % run), inverse = (1u << 19) / run + 1;
+#define RUNS ((skipped + x) * inverse >> 19)
+#define IN_ROW(n)                                                                                  \
+  (((OFFSET)x - (OFFSET)(RUNS * run)) * STRIDE(n) +                                                \
+   (OFFSET)RUNS * (OFFSET)walk[(n + 1) * WALK_RANK + 1])
+#else
+#define IN_ROW(n) ((OFFSET)x * STRIDE(n))
+#endif
 #if GROUP == 1
 #define FROM_TILE(n) input##n[AT_TILE(n)]
   for (uint y = 0; y < rows; y++)

@@ -100,7 +100,7 @@ static void describe(lua_State *L, const job *self) {
   gpu_lua_set_integer(L, "rank", chosen->rank);
   gpu_lua_set_integer(L, "lanes", chosen->lanes);
   gpu_lua_set_boolean(L, "narrow", chosen->narrow);
-  gpu_lua_set_boolean(L, "tiled", chosen->tiled);
+  if (chosen->tiled) gpu_lua_set_integer(L, "tiled", chosen->tiled);
   lua_pushlstring(L, chosen->steps, sizeof chosen->steps);
   lua_setfield(L, -2, "steps");
   lua_newtable(L);

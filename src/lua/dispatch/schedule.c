@@ -20,40 +20,56 @@ static bool is_aligned(const gpu_walk *walk, int n, const gpu_buffer *buffer, si
   return walk->strides[n][0] == 1 && all % lanes == 0;
 }
 
-/* The dimension along which operand `n` has its nearest neighbours. */
-static int finest_dimension(const gpu_walk *walk, int n) {
-  int finest = 0;
-  for (int d = 1; d < walk->rank; d++)
+/* The dimension, from `first` on, along which operand `n` has its nearest neighbours. */
+static int finest_dimension(const gpu_walk *walk, int n, int first) {
+  int finest = first;
+  for (int d = first + 1; d < walk->rank; d++)
     if (walk->strides[n][d] && llabs(walk->strides[n][d]) < llabs(walk->strides[n][finest]))
       finest = d;
   return finest;
 }
 
-static void make_second(gpu_walk *walk, int d) {
-  size_t length = walk->lengths[1];
-  walk->lengths[1] = walk->lengths[d], walk->lengths[d] = length;
+/* That dimension of the first input for which it is not `first`, or else 0. */
+static int find_turned(const gpu_walk *walk, const gpu_work *work, int first) {
+  for (int n = 1; n <= work->count; n++) {
+    int d = finest_dimension(walk, n, first);
+    if (d != first) return d;
+  }
+  return 0;
+}
+
+static void exchange(gpu_walk *walk, int a, int b) {
+  size_t length = walk->lengths[a];
+  walk->lengths[a] = walk->lengths[b], walk->lengths[b] = length;
   for (int n = 0; n < walk->count; n++) {
-    ptrdiff_t stride = walk->strides[n][1];
-    walk->strides[n][1] = walk->strides[n][d], walk->strides[n][d] = stride;
+    ptrdiff_t stride = walk->strides[n][a];
+    walk->strides[n][a] = walk->strides[n][b], walk->strides[n][b] = stride;
   }
 }
 
-/* Tiles suit an input that is transposed, if they are at least half full. */
+/* How many elements the first `count` dimensions have together, where that is 1 or 2. */
+static size_t row_length(const gpu_walk *walk, int count) {
+  return walk->lengths[0] * (count == 2 ? walk->lengths[1] : 1);
+}
+
+/* Tiles suit an input that is transposed, if they are at least half full. A first dimension that
+ * is shorter than two wide loads, such as a picture's channels, shares their rows with the next. */
 static bool choose_tiles(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *work) {
-  int d = 0;
-  for (int n = 1; n <= work->count && d == 0; n++) d = finest_dimension(walk, n);
-  if (d == 0 || walk->lengths[0] * walk->lengths[d] < LEAST_TILED) return false;
-  make_second(walk, d);
+  bool is_short = walk->lengths[0] < (size_t)2 * chosen->lanes;
+  int in_row = is_short && find_turned(walk, work, 1) ? 2 : 1;
+  int d = find_turned(walk, work, in_row - 1);
+  size_t bytes = 0, plane = row_length(walk, in_row) * walk->lengths[d];
+  if (d == 0 || plane < LEAST_TILED) return false;
+  exchange(walk, in_row, d);
   memset(chosen->steps, 'n', (size_t)walk->count);
-  size_t bytes = 0, plane = walk->lengths[0] * walk->lengths[1];
   size_t lanes = gpu_larger(gpu_smaller((size_t)2 * chosen->lanes, 16), 4);
   chosen->lanes = (unsigned char)(plane >= (size_t)8 * 256 * lanes ? lanes : 4);
   for (int n = 1; n <= work->count; n++) {
-    if (finest_dimension(walk, n) != 1) continue;
+    if (finest_dimension(walk, n, in_row - 1) != in_row) continue;
     bytes += (size_t)256 * chosen->lanes * gpu_type_sizes[work->inputs[n - 1]->layout.type];
     if (bytes <= MOST_TURNED) chosen->steps[n] = 't';
   }
-  chosen->tiled = true;
+  chosen->tiled = (unsigned char)in_row;
   return true;
 }
 
@@ -111,11 +127,11 @@ void gpu_schedule_choose(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *w
 size_t gpu_schedule_tiles(const gpu_schedule *chosen, const gpu_walk *walk, size_t *shift) {
   size_t all = chosen->lanes == 4 ? 10 : chosen->lanes == 8 ? 11 : 12;
   size_t bits = (all + 1) / 2; /* about square, unless a dimension is shorter than that */
-  while (bits > 0 && walk->lengths[0] <= (size_t)1 << (bits - 1)) bits--;
-  while (bits < all && walk->lengths[1] <= (size_t)1 << (all - bits - 1)) bits++;
-  size_t tiles =
-      (((walk->lengths[0] - 1) >> bits) + 1) * (((walk->lengths[1] - 1) >> (all - bits)) + 1);
-  for (int d = 2; d < walk->rank; d++) tiles *= walk->lengths[d];
+  size_t width = row_length(walk, chosen->tiled), height = walk->lengths[chosen->tiled];
+  while (bits > 0 && width <= (size_t)1 << (bits - 1)) bits--;
+  while (bits < all && height <= (size_t)1 << (all - bits - 1)) bits++;
+  size_t tiles = (((width - 1) >> bits) + 1) * (((height - 1) >> (all - bits)) + 1);
+  for (int d = chosen->tiled + 1; d < walk->rank; d++) tiles *= walk->lengths[d];
   *shift = bits;
   return tiles;
 }

@@ -18,7 +18,8 @@ typedef struct {
   unsigned char result, inputs[GPU_MAX_INPUTS];
   unsigned char rank;  /* 0 if all are dense and of one count */
   unsigned char lanes; /* the elements that an item takes at once */
-  unsigned char narrow, tiled, filters;
+  unsigned char tiled; /* the dimensions that the rows of its tiles cover, if it has those */
+  unsigned char narrow, filters;
   /* Each operand's stride along the fastest dimension: '1', '0', or 'n' for any other. In tiles,
    * 't' is for one that is turned in local memory. */
   char steps[GPU_MAX_OPERANDS];

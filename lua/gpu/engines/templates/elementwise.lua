@@ -39,7 +39,7 @@ return function(description)
   source.walk(defines, "WALK", description.rank, count)
   defines["INPUTS(X)"], defines.NUMBERS, defines.OPERANDS =
     table.concat(inputs, " "), table.concat(numbers), count
-  defines.TILED = description.tiled
+  defines.TILED = description.tiled or 0
   local call = rule and "scalar(%s)" or "lua_function(%s FUNCTION_ARGUMENTS)"
   defines["CALL(AT, position)"] = call:format(table.concat(arguments, ", "))
   local functions
