@@ -47,15 +47,21 @@ static void exchange(gpu_walk *walk, int a, int b) {
   }
 }
 
+static size_t strided_lanes(const gpu_schedule *chosen) {
+  return gpu_smaller(chosen->lanes, 8);
+}
+
 /* How many elements the first `count` dimensions have together, where that is 1 or 2. */
 static size_t row_length(const gpu_walk *walk, int count) {
   return walk->lengths[0] * (count == 2 ? walk->lengths[1] : 1);
 }
 
 /* Tiles suit an input that is transposed, if they are at least half full. A first dimension that
- * is shorter than two wide loads, such as a picture's channels, shares their rows with the next. */
+ * is shorter than two wide loads, such as a picture's channels, shares their rows with the next,
+ * unless the strided kernel would move it in whole wide loads. */
 static bool choose_tiles(gpu_schedule *chosen, gpu_walk *walk, const gpu_work *work) {
-  bool is_short = walk->lengths[0] < (size_t)2 * chosen->lanes;
+  bool is_wide = walk->lengths[0] % strided_lanes(chosen) == 0 && !find_turned(walk, work, 0);
+  bool is_short = walk->lengths[0] < (size_t)2 * chosen->lanes && !is_wide;
   int in_row = is_short && find_turned(walk, work, 1) ? 2 : 1;
   int d = find_turned(walk, work, in_row - 1);
   size_t bytes = 0, plane = row_length(walk, in_row) * walk->lengths[d];
@@ -90,7 +96,7 @@ static GPU_RARE void choose_strided(gpu_schedule *chosen, gpu_walk *walk, const 
   chosen->narrow = gpu_walk_is_narrow(walk);
   if (choose_tiles(chosen, walk, work)) return;
   /* A CPU's compiler finds the wide loads itself. */
-  size_t lanes = work->on_cpu ? 1 : gpu_smaller(chosen->lanes, 8);
+  size_t lanes = work->on_cpu ? 1 : strided_lanes(chosen);
   bool wide = lanes > 1 && is_aligned(walk, 0, result, lanes);
   chosen->lanes = (unsigned char)(wide || work->on_cpu ? lanes : gpu_larger(lanes, 4));
   for (int n = 0; n < walk->count; n++) {
