@@ -1,6 +1,7 @@
 local check = require "spec.support.check"
 local devices = require "spec.support.devices"
 local gpu = require "gpu"
+local need = require "spec.support.need"
 local numpy = require "spec.array.numpy"
 local sweep = require "spec.support.sweep"
 
@@ -99,6 +100,15 @@ devices.each(function(device)
       )
     end
   end
+
+  it("transforms many tiny rows, and many long columns", function()
+    need(is_card, "a card")
+    gpu.randomseed(1)
+    local a = device:normal("f32", 1 << 18, 3, 3)
+    agree(a, "rfft", {})
+    agree(a, "ifft", { 1 })
+    agree(a:rfft(1), "irfft", { 1 })
+  end)
 
   it("transforms seeded views over seeded dimensions as NumPy does", function()
     local elements =

@@ -16,6 +16,8 @@ local steps = {}
 local MOST_SHORT = 256 -- points, which fit one pass in any type and layout
 -- A radix of more bytes spills from the registers, which shows once there are many elements.
 local MOST_HELD, MANY = 208, 2 ^ 18
+-- cuFFT is slow on many rows of up to so few points, and on many columns of at least so many.
+local MOST_TINY, LEAST_LONG, LEAST_LONG_REAL = 4, 65536, 2048
 
 ---@class gpu.array.FourierStep
 ---@field device gpu.array.Device
@@ -155,7 +157,7 @@ local function exchanged(source, shape, a, b)
   return copy
 end
 
----The library cannot take a dimension in the middle, so that changes places with the last.
+---Gives the library rows: the step's dimension changes places with the last, and back.
 ---@param step gpu.array.FourierStep of one dimension
 ---@return gpu.array.Transform
 local function plan_exchanged(step)
@@ -183,11 +185,23 @@ end
 
 ---@param step gpu.array.FourierStep
 ---@param inner integer
----@return boolean whether our own kernels take one launch, where the library would need two
+---@return boolean whether our own kernels take one launch, and the library two or a slow one
 local function is_short(step, inner)
   local is_direct = step.length == step.from[step.last]
     and (step.kind == "fft" and not step.is_real or step.kind == "rfft" and inner == 1)
-  return not is_direct and step.first == step.last and step.length <= MOST_SHORT and suits_own(step)
+  local is_tiny = step.length <= MOST_TINY and step.element == "c64"
+  return (not is_direct or is_tiny and views.count(step.to) >= MANY)
+    and step.first == step.last
+    and step.length <= MOST_SHORT
+    and suits_own(step)
+end
+
+---@param step gpu.array.FourierStep whose lines are columns
+---@return boolean whether the library would take longer than for rows and two copies
+local function is_long(step)
+  return step.first == step.last
+    and step.length >= (step.is_real and LEAST_LONG_REAL or LEAST_LONG)
+    and views.count(step.from) >= 4 * MANY
 end
 
 ---@param step gpu.array.FourierStep with a result that is not empty
@@ -200,6 +214,8 @@ function steps.plan(step)
     return is_awkward and plan_exchanged(step) or plan_own(step)
   elseif not has_library then
     return plan_own(step)
+  elseif inner > 1 and is_long(step) then
+    return plan_exchanged(step)
   end
   local mirrors = step.is_real and step.kind ~= "rfft" and step.first == step.last and inner == 1
   local library, own
