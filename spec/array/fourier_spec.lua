@@ -102,7 +102,7 @@ devices.each(function(device)
   end
 
   it("transforms many tiny rows, and many long columns", function()
-    need(is_card, "a card")
+    need(is_card, "a card", true)
     gpu.randomseed(1)
     local a = device:normal("f32", 1 << 18, 3, 3)
     agree(a, "rfft", {})
